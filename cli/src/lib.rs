@@ -1,0 +1,1 @@
+//! The `leash` and `leash-trace` programs.

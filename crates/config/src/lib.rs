@@ -1,0 +1,1 @@
+//! Reads, layers and edits `config.toml`.

@@ -1,0 +1,1 @@
+//! Denial events, journals, suggestions and the messages between a run and the app.

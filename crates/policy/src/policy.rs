@@ -1,0 +1,220 @@
+//! The resolved policy, and the only rule engine.
+
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use crate::{Access, Extent, NetworkPolicy, Rights, Rule, Tier};
+
+/// The most path rules that one run may have.
+pub const MAX_RULES: usize = 4096;
+
+/// The kernel that a policy is meant for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Platform {
+    MacOs,
+    Linux,
+}
+
+impl Platform {
+    /// The platform that this program runs on, if Leash supports it.
+    pub const HOST: Option<Self> = if cfg!(target_os = "macos") {
+        Some(Self::MacOs)
+    } else if cfg!(target_os = "linux") {
+        Some(Self::Linux)
+    } else {
+        None
+    };
+}
+
+/// A symbolic link on the way to a rule's path.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Link {
+    pub path: PathBuf,
+    /// The link's text.
+    pub target: PathBuf,
+    /// It leads to a restricted path, so replacing it would get round the restriction.
+    pub restricted: bool,
+}
+
+/// A second place at which Linux shows a volume.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Alias {
+    pub target: PathBuf,
+    pub host: PathBuf,
+    /// The volume's mode, which caps what can be done at the target.
+    pub rights: Rights,
+}
+
+/// The answer to one question, and the rule that gave it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Decision<'a> {
+    pub allowed: bool,
+    /// `None` means that nothing grants the access.
+    pub rule: Option<&'a Rule>,
+}
+
+/// Everything that one run may reach.
+#[derive(Clone, Debug)]
+pub struct Policy {
+    platform: Platform,
+    rules: Vec<Rule>,
+    /// Rule numbers by path, so that a decision costs the path's depth and not the rule count.
+    by_path: HashMap<Vec<u8>, Vec<usize>>,
+    prefixes: Vec<usize>,
+    pub links: Vec<Link>,
+    pub aliases: Vec<Alias>,
+    pub network: NetworkPolicy,
+    /// Whether the macOS Keychain's services can be reached.
+    pub keychain: bool,
+}
+
+impl Policy {
+    pub fn new(platform: Platform, rules: Vec<Rule>, network: NetworkPolicy) -> Self {
+        let mut by_path = HashMap::<_, Vec<_>>::with_capacity(rules.len());
+        let mut prefixes = Vec::new();
+        for (number, rule) in rules.iter().enumerate() {
+            match rule.extent {
+                Extent::Prefix => prefixes.push(number),
+                _ => by_path.entry(key(platform, &rule.path).into()).or_default().push(number),
+            }
+        }
+        let (links, aliases) = (Vec::new(), Vec::new());
+        Self { platform, rules, by_path, prefixes, links, aliases, network, keychain: false }
+    }
+
+    pub fn platform(&self) -> Platform {
+        self.platform
+    }
+
+    pub fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    /// Whether the command may do `access` to `path`, which must be absolute and resolved.
+    pub fn decide(&self, access: Access, path: &Path) -> Decision<'_> {
+        let (host_path, cap) = self.unalias(path);
+        let decision = self.judge(access, &self.rules_at(&host_path));
+        if decision.allowed && !cap.has(access) {
+            return Decision { allowed: false, rule: None };
+        }
+        decision
+    }
+
+    /// Every access that [`decide`](Self::decide) allows at `path`.
+    pub fn rights(&self, path: &Path) -> Rights {
+        let (host_path, cap) = self.unalias(path);
+        let rules = self.rules_at(&host_path);
+        cap.iter().filter(|access| self.judge(*access, &rules).allowed).collect()
+    }
+
+    /// The host's name for a path that may lie under a volume's target.
+    pub fn host_path<'p>(&self, path: &'p Path) -> Cow<'p, Path> {
+        self.unalias(path).0
+    }
+
+    /// The rules that reach a host path, the deepest first.
+    pub fn rules_at(&self, path: &Path) -> Vec<&Rule> {
+        let full = key(self.platform, path);
+        let folder_ends = (1..full.len()).rev().filter(|end| full[*end] == b'/');
+        let ends = [full.len()].into_iter().chain(folder_ends).chain((full.len() > 1).then_some(1));
+        let numbers = ends.filter_map(|end| self.by_path.get(full.get(..end)?)).flatten();
+        let candidates = self.prefixes.iter().chain(numbers).map(|number| &self.rules[*number]);
+        candidates.filter(|rule| self.covers(rule, path)).collect()
+    }
+
+    /// Whether `rule` reaches `path`.
+    pub fn covers(&self, rule: &Rule, path: &Path) -> bool {
+        self.reaches(&rule.path, rule.extent, path)
+            && !rule.except.as_ref().is_some_and(|left| self.reaches(left, Extent::Tree, path))
+    }
+
+    /// Whether `guard` gives way to `grant` for `access`, wherever that grant reaches.
+    pub fn lifts(&self, grant: &Rule, guard: &Rule, access: Access) -> bool {
+        guard.tier == Tier::Guard
+            && grant.lifts_guards
+            && grant.rights.has(access)
+            && self.covers(guard, &grant.path)
+    }
+
+    /// Paths in writable folders that must keep their names. Moving one would carry a restricted
+    /// path out from under its rule, in this run or the next.
+    pub fn pinned(&self) -> BTreeSet<&Path> {
+        let restricted = self.rules.iter().filter(|rule| rule.tier != Tier::Grant);
+        let restricted = restricted.filter_map(|rule| match rule.extent {
+            Extent::Prefix => rule.path.parent(),
+            _ => Some(&rule.path),
+        });
+        let links = self.links.iter().filter(|link| link.restricted).map(|link| &*link.path);
+        let mut pinned = BTreeSet::new();
+        let mut seen = std::collections::HashSet::new();
+        for path in restricted.chain(links) {
+            for step in path.ancestors().take_while(|step| seen.insert(step.as_os_str())) {
+                if step.parent().is_some_and(|above| self.decide(Access::Write, above).allowed) {
+                    pinned.insert(step);
+                }
+            }
+        }
+        pinned
+    }
+
+    fn judge<'a>(&self, access: Access, rules: &[&'a Rule]) -> Decision<'a> {
+        let grants = || {
+            rules.iter().copied().filter(|rule| rule.tier == Tier::Grant && rule.rights.has(access))
+        };
+        let restriction = rules
+            .iter()
+            .copied()
+            .filter(|rule| rule.blocks(self.platform).has(access))
+            .filter(|rule| !grants().any(|grant| self.lifts(grant, rule, access)))
+            .min_by_key(|rule| rule.tier);
+        match restriction {
+            Some(_) => Decision { allowed: false, rule: restriction },
+            None => {
+                let rule = grants().next();
+                Decision { allowed: rule.is_some(), rule }
+            }
+        }
+    }
+
+    fn unalias<'p>(&self, path: &'p Path) -> (Cow<'p, Path>, Rights) {
+        let below = |alias: &'_ Alias| path.strip_prefix(&alias.target).ok();
+        let nearest = self
+            .aliases
+            .iter()
+            .filter_map(|alias| Some((alias, below(alias)?)))
+            .min_by_key(|(_, rest)| rest.as_os_str().len());
+        match nearest {
+            Some((alias, rest)) => {
+                (Cow::Owned(alias.host.iter().chain(rest).collect()), alias.rights)
+            }
+            None => (Cow::Borrowed(path), Rights::ALL),
+        }
+    }
+
+    fn reaches(&self, root: &Path, extent: Extent, path: &Path) -> bool {
+        let root = root.as_os_str().as_encoded_bytes();
+        let Some((start, rest)) = path.as_os_str().as_encoded_bytes().split_at_checked(root.len())
+        else {
+            return false;
+        };
+        let same = match self.platform {
+            Platform::MacOs => start.eq_ignore_ascii_case(root),
+            Platform::Linux => start == root,
+        };
+        same && match extent {
+            Extent::Entry => rest.is_empty(),
+            Extent::Tree => rest.is_empty() || rest[0] == b'/' || root == b"/",
+            Extent::Prefix => true,
+        }
+    }
+}
+
+/// macOS volumes ignore case by default, and Seatbelt follows them.
+fn key(platform: Platform, path: &Path) -> Cow<'_, [u8]> {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    match platform {
+        Platform::MacOs => Cow::Owned(bytes.to_ascii_lowercase()),
+        Platform::Linux => Cow::Borrowed(bytes),
+    }
+}

@@ -1,0 +1,77 @@
+//! Shows names that came from untrusted programs as plain text.
+
+use std::ffi::OsStr;
+use std::fmt::Write;
+use std::path::Path;
+
+/// Escapes what could drive a terminal, forge a line or reorder text, and bytes that aren't UTF-8.
+pub fn printable(text: impl AsRef<OsStr>) -> String {
+    let mut shown = String::new();
+    for chunk in text.as_ref().as_encoded_bytes().utf8_chunks() {
+        for character in chunk.valid().chars() {
+            if is_hazard(character) {
+                shown.extend(character.escape_default());
+            } else {
+                shown.push(character);
+            }
+        }
+        for byte in chunk.invalid() {
+            let _ = write!(shown, "\\x{byte:02x}");
+        }
+    }
+    shown
+}
+
+/// [`printable`], with the home folder as `~`.
+pub fn short_path(path: &Path, home: &Path) -> String {
+    match path.strip_prefix(home) {
+        Ok(rest) if rest.as_os_str().is_empty() => "~".to_owned(),
+        Ok(rest) if home.parent().is_some() => format!("~/{}", printable(rest)),
+        _ => printable(path),
+    }
+}
+
+/// One word that bash and zsh read back as exactly `text`.
+pub fn shell_word(text: impl AsRef<OsStr>) -> String {
+    let text = text.as_ref();
+    let plain = |c: char| c.is_alphanumeric() || "/._-+:@%,".contains(c);
+    match text.to_str() {
+        Some(text) if !text.is_empty() && text.chars().all(plain) => text.to_owned(),
+        Some(text) if !text.chars().any(is_hazard) => format!("'{}'", text.replace('\'', r"'\''")),
+        _ => format!("$'{}'", text.as_encoded_bytes().escape_ascii()),
+    }
+}
+
+/// [`shell_word`], with the home folder as `~`.
+pub fn shell_path(path: &Path, home: &Path) -> String {
+    match path.strip_prefix(home) {
+        Ok(rest) if rest.as_os_str().is_empty() => "~".to_owned(),
+        Ok(rest) if home.parent().is_some() => format!("~/{}", shell_word(rest)),
+        _ => shell_word(path),
+    }
+}
+
+fn is_hazard(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::os::unix::ffi::OsStrExt;
+
+    #[test]
+    fn control_characters_and_stray_bytes_are_escaped() {
+        assert_eq!(printable("a\n\x1b[2J\u{202e}é"), r"a\n\u{1b}[2J\u{202e}é");
+        assert_eq!(printable(OsStr::from_bytes(b"a\xff")), r"a\xff");
+    }
+
+    #[test]
+    fn shell_words_cannot_run_anything() {
+        let home = Path::new("/home/u");
+        assert_eq!(shell_path(Path::new("/home/u/data"), home), "~/data");
+        assert_eq!(shell_path(Path::new("/home/u/it's $(x)"), home), r"~/'it'\''s $(x)'");
+        assert_eq!(shell_path(Path::new("/home/user/a\nb'"), home), r"$'/home/user/a\nb\''");
+    }
+}

@@ -1,0 +1,1 @@
+//! Runs a command in a deny-by-default kernel sandbox.
