@@ -1,0 +1,116 @@
+//! Denials that the user does not want to hear about again. A mute grants nothing.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use leash_policy::text;
+use serde::{Deserialize, Serialize};
+
+use crate::{Category, Denial};
+
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mute {
+    /// `None` mutes it in every project.
+    pub project: Option<PathBuf>,
+    pub category: Category,
+    /// A path also covers what is below it.
+    pub target: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum MuteError {
+    #[error("cannot use {}: {source}", text::printable(.path))]
+    Io { path: PathBuf, source: io::Error },
+    #[error("{} is damaged: {source}. Mend it, or delete it to unmute everything", text::printable(.path))]
+    Damaged { path: PathBuf, source: serde_json::Error },
+    #[error("{} is in format {version}, from a newer Leash. Update Leash", text::printable(.path))]
+    Newer { path: PathBuf, version: u32 },
+}
+
+/// The contents of `mutes.json`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mutes {
+    version: u32,
+    mutes: Vec<Mute>,
+}
+
+impl Default for Mutes {
+    fn default() -> Self {
+        Self { version: VERSION, mutes: Vec::new() }
+    }
+}
+
+impl Mutes {
+    pub fn path(state: &Path) -> PathBuf {
+        state.join("mutes.json")
+    }
+
+    pub fn load(state: &Path) -> Result<Self, MuteError> {
+        #[derive(Deserialize)]
+        struct Header {
+            version: u32,
+        }
+        let path = Self::path(state);
+        let bytes = match fs::read(&path) {
+            Ok(bytes) => bytes,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
+            Err(source) => return Err(MuteError::Io { path, source }),
+        };
+        match serde_json::from_slice(&bytes) {
+            Ok(Header { version }) if version > VERSION => Err(MuteError::Newer { path, version }),
+            _ => {
+                serde_json::from_slice(&bytes).map_err(|source| MuteError::Damaged { path, source })
+            }
+        }
+    }
+
+    pub fn all(&self) -> &[Mute] {
+        &self.mutes
+    }
+
+    /// The mute that silences `denial` in `project`.
+    pub fn find(&self, project: &Path, denial: &Denial) -> Option<&Mute> {
+        self.mutes.iter().find(|mute| {
+            let is_below = || Path::new(&denial.target).starts_with(&mute.target);
+            mute.category == denial.category
+                && mute.project.as_ref().is_none_or(|own| own == project)
+                && (mute.target == denial.target || mute.target.starts_with('/') && is_below())
+        })
+    }
+
+    pub fn add(state: &Path, mute: Mute) -> Result<Self, MuteError> {
+        Self::edit(state, |mutes| {
+            if !mutes.contains(&mute) {
+                mutes.push(mute);
+            }
+        })
+    }
+
+    pub fn remove(state: &Path, mute: &Mute) -> Result<Self, MuteError> {
+        Self::edit(state, |mutes| mutes.retain(|other| other != mute))
+    }
+
+    fn edit(state: &Path, change: impl FnOnce(&mut Vec<Mute>)) -> Result<Self, MuteError> {
+        let failed = |source| MuteError::Io { path: Self::path(state), source };
+        DirBuilder::new().recursive(true).mode(0o700).create(state).map_err(failed)?;
+        // The app and a review may edit at once. The file itself is replaced, so it can't be locked.
+        let lock = File::create(state.join("mutes.lock")).map_err(failed)?;
+        lock.lock().map_err(failed)?;
+        let mut mutes = Self::load(state)?;
+        change(&mut mutes.mutes);
+        mutes.save(state).map_err(failed)?;
+        Ok(mutes)
+    }
+
+    fn save(&self, state: &Path) -> io::Result<()> {
+        let mut file = tempfile::NamedTempFile::new_in(state)?;
+        file.write_all(&serde_json::to_vec_pretty(self)?)?;
+        file.as_file().sync_all()?;
+        file.persist(Self::path(state))?;
+        Ok(())
+    }
+}
