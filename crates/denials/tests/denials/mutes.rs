@@ -1,0 +1,45 @@
+use std::fs;
+use std::path::Path;
+
+use leash_denials::{Category, Mute, Mutes};
+
+use crate::read_denial;
+
+fn mute(project: Option<&str>, target: &str) -> Mute {
+    Mute { project: project.map(Into::into), category: Category::Read, target: target.into() }
+}
+
+#[test]
+fn a_mute_lasts_covers_its_folder_in_its_project_and_can_be_undone() {
+    let state = tempfile::tempdir().unwrap();
+    let is_muted = |project: &str, target| {
+        Mutes::load(state.path()).unwrap().find(Path::new(project), &read_denial(target)).is_some()
+    };
+    Mutes::add(state.path(), mute(Some("/p"), "/data")).unwrap();
+    Mutes::add(state.path(), mute(None, "/other")).unwrap();
+    assert!(is_muted("/p", "/data/a") && is_muted("/q", "/other"));
+    assert!(!is_muted("/q", "/data/a") && !is_muted("/p", "/database"));
+    Mutes::remove(state.path(), &mute(Some("/p"), "/data")).unwrap();
+    assert!(!is_muted("/p", "/data/a") && is_muted("/p", "/other"));
+}
+
+#[test]
+fn edits_at_the_same_time_are_all_kept() {
+    let state = tempfile::tempdir().unwrap();
+    std::thread::scope(|scope| {
+        for number in 0..8 {
+            let state = state.path();
+            scope.spawn(move || Mutes::add(state, mute(None, &format!("/{number}"))).unwrap());
+        }
+    });
+    assert_eq!(Mutes::load(state.path()).unwrap().all().len(), 8);
+}
+
+#[test]
+fn a_damaged_file_is_named_and_left_alone() {
+    let state = tempfile::tempdir().unwrap();
+    fs::write(Mutes::path(state.path()), "{ oops").unwrap();
+    let error = Mutes::add(state.path(), mute(None, "/a")).unwrap_err();
+    assert!(error.to_string().contains("mutes.json is damaged"));
+    assert_eq!(fs::read_to_string(Mutes::path(state.path())).unwrap(), "{ oops");
+}
