@@ -7,6 +7,7 @@ mod context;
 mod document;
 mod edit;
 mod error;
+mod finder;
 mod layer;
 mod path;
 mod project;

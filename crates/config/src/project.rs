@@ -1,7 +1,5 @@
 //! Which project entries belong to a folder.
 
-use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use leash_policy::Origin;
@@ -10,6 +8,7 @@ use leash_policy::text::printable;
 use crate::Context;
 use crate::document::{Document, Node};
 use crate::error::quoted;
+use crate::finder::{Finder, file_id};
 use crate::path::identity;
 
 /// Where a run starts. Every path is absolute, with symbolic links resolved.
@@ -97,21 +96,19 @@ pub(crate) fn entries_for<'d>(
 }
 
 impl<'d> Matches<'d> {
-    /// Costs one `stat` for each key, which settles links, case and Unicode forms all at once.
     pub fn find(document: &'d Document, context: &Context, place: &Place) -> Self {
         if entries(document).next().is_none() {
             return Self::default();
         }
         let (mut levels, mut warnings) = (levels(place), Vec::new());
-        let ids: Vec<_> = levels.iter().map(|level| file_id(&level.folder)).collect();
+        let mut finder = Finder::new(levels.iter().map(|level| level.folder.as_path()));
         let mut suspect = Vec::new();
         for entry in entries(document) {
             let Some(path) = folder_of(entry, context) else {
                 warnings.extend(unexpanded_warning(entry, context, &levels));
                 continue;
             };
-            let Some(id) = file_id(&path) else { continue };
-            let Some(at) = ids.iter().position(|other| *other == Some(id)) else { continue };
+            let Some(at) = finder.position(&path) else { continue };
             let Level { folder, twin, entries, .. } = &mut levels[at];
             let Some(link) = replaceable_link(&path, folder, context) else {
                 entries.push(entry);
@@ -168,10 +165,6 @@ fn levels<'d>(place: &Place) -> Vec<Level<'d>> {
     let above = above.flat_map(|root| root.ancestors().skip(1));
     levels.extend(above.map(|path| level(path.into(), None, false)));
     levels
-}
-
-fn file_id(path: &Path) -> Option<(u64, u64)> {
-    fs::metadata(path).ok().map(|metadata| (metadata.dev(), metadata.ino()))
 }
 
 fn holds_home(folder: &Path, context: &Context) -> bool {

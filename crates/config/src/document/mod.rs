@@ -4,7 +4,9 @@
 //! spelling of keys when it saves. Here `toml_parser` reads the grammar, the tree is two flat
 //! buffers, and an edit is a splice of the text.
 
+mod fault;
 mod parse;
+mod plain;
 mod splice;
 
 use std::iter;
@@ -50,6 +52,8 @@ impl Span {
 #[derive(Default)]
 struct Slot {
     kind: Kind,
+    /// How many children it has, up to 255.
+    children: u8,
     line: u32,
     parent: u32,
     first_child: u32,

@@ -6,23 +6,19 @@ use std::path::PathBuf;
 
 use foldhash::{HashMap, HashMapExt};
 use toml_parser::decoder::ScalarKind;
-use toml_parser::lexer::TokenKind;
+use toml_parser::lexer::{Token, TokenKind};
 use toml_parser::parser::{Event, EventKind, RecursionGuard, ValidateWhitespace, parse_document};
-use toml_parser::{Expected, ParseError, Raw, Source};
+use toml_parser::{Raw, Source};
 
+use super::fault::{Fault, invisible_fault, syntax};
+use super::plain::{self, Statement};
 use super::{Document, Kind, Slot, Span};
 use crate::Error;
 use crate::error::quoted;
 
 const MAX_DEPTH: u32 = 16;
-/// Parsing a few lines at a time reuses one small buffer, where a whole file's tokens would cost
-/// more in page faults than in parsing.
-const BATCH: usize = 256;
 /// How many of a table's children are found by scanning.
-const SCANNED: usize = 6;
-
-/// A byte offset and what is wrong there.
-type Fault = (usize, String);
+const SCANNED: u8 = 6;
 
 impl Document {
     pub fn empty(file: PathBuf) -> Self {
@@ -34,6 +30,10 @@ impl Document {
         if let Err((offset, problem)) = builder.read() {
             let offset = offset.min(text.trim_end().len());
             let line = 1 + newlines(&text.as_bytes()[..offset]) as usize;
+            let problem = match text.lines().nth(line - 1).and_then(invisible_fault) {
+                Some(hint) => format!("{problem}. {hint}"),
+                None => problem,
+            };
             return Err(Error::at_line(&file, &text, line, problem));
         }
         let Builder { slots, strings, .. } = builder;
@@ -71,36 +71,72 @@ impl<'t> Builder<'t> {
             start: 0,
             counted: (0, 1),
         };
-        builder.add(0, "", Kind::Header);
+        builder.slots.push(Slot { kind: Kind::Header, line: 1, ..Slot::default() });
         builder
     }
 
     fn read(&mut self) -> Result<(), Fault> {
-        let source = Source::new(self.text);
-        let (mut tokens, mut events, mut depth) = (Vec::new(), Vec::new(), 0);
-        for token in source.lex() {
-            tokens.push(token);
-            match token.kind() {
-                TokenKind::LeftSquareBracket | TokenKind::LeftCurlyBracket => depth += 1,
-                TokenKind::RightSquareBracket | TokenKind::RightCurlyBracket => depth -= 1,
-                _ => {}
+        let (text, mut at) = (self.text, 0);
+        let (mut tokens, mut events) = (Vec::new(), Vec::new());
+        while at < text.len() {
+            let Some(line) = plain::line(text, at, &mut self.keys) else {
+                self.keys.clear();
+                at = self.read_statement(at, &mut tokens, &mut events)?;
+                continue;
+            };
+            self.start = line.written.start;
+            self.counted = (self.start, self.counted.1 + self.newlines_until(at));
+            match line.statement {
+                Statement::Blank => {}
+                Statement::Header => {
+                    self.section = self.define(0, Kind::Header)?;
+                    self.slot(self.section).written = Span::new(line.written);
+                }
+                Statement::Value(kind, value) => {
+                    let index = self.value(kind, value.start, value.end)?;
+                    self.slot(index).value = self.intern(text[value].trim_matches('"'));
+                }
             }
-            let between_statements = token.kind() == TokenKind::Newline && depth == 0;
-            if (between_statements && tokens.len() >= BATCH) || token.kind() == TokenKind::Eof {
-                let mut error = None;
-                let mut checked = ValidateWhitespace::new(&mut events, source);
-                let mut guarded = RecursionGuard::new(&mut checked, MAX_DEPTH);
-                parse_document(&tokens, &mut guarded, &mut error);
-                syntax(error)?;
-                tokens.clear();
-                events.drain(..).try_for_each(|event| self.take(event))?;
-            }
+            at = line.next;
+            self.counted = (at, self.counted.1 + 1);
         }
         Ok(())
     }
 
-    fn take(&mut self, event: Event) -> Result<(), Fault> {
-        let span = event.span();
+    /// Reads the statement at `base` with the full parser, and returns where the next one starts.
+    fn read_statement(
+        &mut self,
+        base: usize,
+        tokens: &mut Vec<Token>,
+        events: &mut Vec<Event>,
+    ) -> Result<usize, Fault> {
+        if base > 0 && self.text[base..].starts_with('\u{feff}') {
+            return Err((base, "a byte-order mark starts this line. Remove it".to_owned()));
+        }
+        let (source, mut depth, mut end) = (Source::new(&self.text[base..]), 0, 0);
+        tokens.clear();
+        for token in source.lex() {
+            tokens.push(token);
+            end = token.span().end();
+            match token.kind() {
+                TokenKind::LeftSquareBracket | TokenKind::LeftCurlyBracket => depth += 1,
+                TokenKind::RightSquareBracket | TokenKind::RightCurlyBracket => depth -= 1,
+                TokenKind::Newline if depth <= 0 => break,
+                _ => {}
+            }
+        }
+        let mut error = None;
+        let mut checked = ValidateWhitespace::new(events, source);
+        parse_document(tokens, &mut RecursionGuard::new(&mut checked, MAX_DEPTH), &mut error);
+        if let Some(error) = error {
+            return Err(syntax(&error, base));
+        }
+        events.drain(..).try_for_each(|event| self.take(event, base))?;
+        Ok(base + end)
+    }
+
+    fn take(&mut self, event: Event, base: usize) -> Result<(), Fault> {
+        let span = event.span() + base;
         let (start, end) = (span.start(), span.end());
         let raw = || Raw::new_unchecked(&self.text[start..end], event.encoding(), span);
         let (mut decoded, mut error) = (Cow::Borrowed(""), None);
@@ -142,7 +178,7 @@ impl<'t> Builder<'t> {
             }
             _ => {}
         }
-        syntax(error)
+        error.map_or(Ok(()), |error| Err(syntax(&error, 0)))
     }
 
     fn value(&mut self, kind: Kind, start: usize, end: usize) -> Result<u32, Fault> {
@@ -170,7 +206,7 @@ impl<'t> Builder<'t> {
             let wanted = if position + 1 == count { kind } else { implied };
             let Some(found) = self.lookup(parent, &key) else {
                 let index = self.add(parent, &key, wanted);
-                if self.is_indexed(parent) {
+                if self.slot(parent).children > SCANNED {
                     self.index.insert((parent, key), index);
                 }
                 parent = index;
@@ -192,30 +228,28 @@ impl<'t> Builder<'t> {
         Ok(parent)
     }
 
-    /// Whether the table's further children go in the index: all but its first few do.
-    fn is_indexed(&self, table: u32) -> bool {
-        self.first_children(table).count() == SCANNED
-    }
-
-    fn first_children(&self, table: u32) -> impl Iterator<Item = u32> {
-        let first = self.slots[table as usize].first_child;
-        std::iter::successors(Some(first), |&child| Some(self.slots[child as usize].next_sibling))
-            .take_while(|&child| child != 0)
-            .take(SCANNED)
-    }
-
     fn lookup(&self, table: u32, key: &str) -> Option<u32> {
-        let named = |&child: &u32| self.strings[self.slots[child as usize].key.range()] == *key;
+        let slot = |index: u32| &self.slots[index as usize];
+        let named =
+            |&child: &u32| &self.strings.as_bytes()[slot(child).key.range()] == key.as_bytes();
+        let Slot { first_child, children, .. } = *slot(table);
         let indexed = || self.index.get(&(table, Cow::Borrowed(key))).copied();
-        self.first_children(table).find(named).or_else(indexed)
+        std::iter::successors(Some(first_child), |&child| Some(slot(child).next_sibling))
+            .take(children.min(SCANNED).into())
+            .find(named)
+            .or_else(|| (children > SCANNED).then(indexed)?)
+    }
+
+    fn newlines_until(&self, offset: usize) -> u32 {
+        newlines(&self.text.as_bytes()[self.counted.0..offset])
     }
 
     fn add(&mut self, parent: u32, key: &str, kind: Kind) -> u32 {
-        let (offset, line) = self.counted;
-        let line = line + newlines(&self.text.as_bytes()[offset..self.start]);
+        let line = self.counted.1 + self.newlines_until(self.start);
         self.counted = (self.start, line);
         let (index, key) = (self.slots.len() as u32, self.intern(key));
         self.slots.push(Slot { kind, line, parent, key, ..Slot::default() });
+        self.slot(parent).children = self.slot(parent).children.saturating_add(1);
         match mem::replace(&mut self.slot(parent).last_child, index) {
             0 => self.slot(parent).first_child = index,
             previous => self.slot(previous).next_sibling = index,
@@ -235,21 +269,4 @@ impl<'t> Builder<'t> {
 
 fn newlines(text: &[u8]) -> u32 {
     text.iter().filter(|byte| **byte == b'\n').count() as u32
-}
-
-fn syntax(error: Option<ParseError>) -> Result<(), Fault> {
-    let Some(error) = error else { return Ok(()) };
-    let describe = |expected: &Expected| match expected {
-        Expected::Literal("\n") => Some("a new line".to_owned()),
-        Expected::Literal(text) => Some(quoted(text)),
-        Expected::Description(text) => Some((*text).to_owned()),
-        _ => None,
-    };
-    let expected: Vec<_> = error.expected().unwrap_or(&[]).iter().filter_map(describe).collect();
-    let mut problem = format!("this is not valid TOML: {}", error.description());
-    if !expected.is_empty() {
-        problem += &format!(" (expected {})", expected.join(" or "));
-    }
-    problem += ". Check the brackets, and put paths and text in straight quotes";
-    Err((error.unexpected().or(error.context()).map_or(0, |span| span.start()), problem))
 }

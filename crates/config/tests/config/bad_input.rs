@@ -18,6 +18,7 @@ fn errors_name_the_line_the_text_and_a_way_out() {
         ("[volumes]\n~/a = 'ro'", 2, "quotes"),
         ("[volumes\n", 1, "not valid TOML"),
         ("[volumes]\n[volumes]", 2, "on line 1"),
+        ("[volumes]\nclaude =\u{a0}true", 2, "no-break"),
         ("[[projects]]", 1, "single brackets"),
         ("[deny]", 1, "[leash.deny]"),
         ("[leash.denny]", 1, "Did you mean `deny`?"),
@@ -108,11 +109,42 @@ fn the_syntax_check_agrees_with_the_toml_crate() {
     ];
     let (home, mut random) = (Home::with(""), fastrand::Rng::with_seed(1));
     for _ in 0..2000 {
-        let padding = "#\n".repeat(random.usize(120..130));
         let lines: Vec<_> = (0..4).map(|_| random.choice(pieces).unwrap()).collect();
-        let text = padding + &lines.join("\n");
+        let text = lines.join("\n");
         home.write(&text);
         let accepted = Config::load(&home.context).is_ok();
         assert_eq!(accepted, text.parse::<toml::Table>().is_ok(), "{lines:?}");
+    }
+}
+
+#[test]
+fn damaged_lines_read_as_the_toml_crate_reads_them() {
+    let clean = "[leash.\"envvars\"] # é\r\nA = \"x\"\n  \"B\"=true #\nC = \"\"\n\nD = false\n";
+    let damage: Vec<char> = "\"\"\"'\\#=.[]{, \t\r\n\0\x7fé\u{feff}at".chars().collect();
+    let (home, mut random) = (Home::with(""), fastrand::Rng::with_seed(2));
+    for _ in 0..3000 {
+        let mut text: Vec<char> = clean.chars().collect();
+        for _ in 0..random.u8(1..3) {
+            let at = random.usize(..text.len());
+            text.splice(at..at + random.usize(..2), random.choice(&damage).copied());
+        }
+        let text = String::from_iter(text);
+        home.write(&text);
+        let (ours, theirs) = (Config::load(&home.context), text.parse::<toml::Table>());
+        assert_eq!(ours.is_ok(), theirs.is_ok(), "{text:?}");
+        let Ok(settings) = ours.and_then(|config| config.settings(&home.place("app", "app")))
+        else {
+            continue;
+        };
+        let theirs = theirs.unwrap();
+        for (name, setting) in settings.variables {
+            let value = &theirs["leash"]["envvars"][&name];
+            assert_eq!(
+                setting.value,
+                value
+                    .as_bool()
+                    .map_or_else(|| value.as_str().unwrap().into(), |flag| flag.to_string())
+            );
+        }
     }
 }

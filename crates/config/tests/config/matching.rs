@@ -90,3 +90,13 @@ fn this_project_is_the_repository_unless_that_is_the_home_folder() {
     assert_eq!(home.at("app/src", "app").project_folder, home.path.join("app"));
     assert_eq!(home.at("notes", "").project_folder, home.path.join("notes"));
 }
+
+#[test]
+fn a_folder_and_its_link_are_found_among_many_neighbours() {
+    let others: String = (0..30).map(|n| format!("[projects.'~/p{n}']\nenvvars.C = 3\n")).collect();
+    let own = "[projects.'~/Link/']\nenvvars.A = 1\n[projects.'~/app']\nenvvars.B = 2\n";
+    let home = Home::with(&(others + own));
+    home.folder("p20");
+    home.link("Link", "app");
+    assert_eq!(variables(&home.in_app()), ["A=1", "B=2"]);
+}
