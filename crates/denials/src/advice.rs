@@ -78,6 +78,29 @@ impl Adviser {
         }
     }
 
+    /// Explains an attempt that went through a link which the command can't see. Only a grant
+    /// on `spelled`, the path with that link in it, brings the link along.
+    pub fn explain_through_link(&self, attempt: Attempt, spelled: &Path) -> Denial {
+        let (access, real, granted) = match &attempt.need {
+            Need::Path(access, path) => (*access, path.clone(), spelled),
+            Need::Entry(path) => (Access::Write, path.clone(), spelled.parent().unwrap_or(spelled)),
+            _ => return self.explain(attempt),
+        };
+        let mut denial = Denial { folder: None, ..self.explain(attempt) };
+        let access = match &denial.suggestion {
+            Some(Suggestion::Path { access, .. }) => *access,
+            _ if self.policy.decide(access, &real).allowed => {
+                denial.rule = format!("nothing grants the link in {}", text::printable(spelled));
+                Access::Read
+            }
+            _ => return denial,
+        };
+        denial.withheld = self.objection(access, granted);
+        let grant = Suggestion::Path { access, path: granted.to_owned() };
+        denial.suggestion = denial.withheld.is_none().then_some(grant);
+        denial
+    }
+
     fn advise_entry(&self, path: &Path) -> Advice {
         let folder = path.parent().unwrap_or(path);
         if !self.policy.decide(Access::Write, path).allowed {
@@ -122,6 +145,12 @@ impl Adviser {
 
     /// Why a grant of `access` on `path` must not be offered.
     fn objection(&self, access: Access, path: &Path) -> Option<Withheld> {
+        // A grant on a link is a grant on what it leads to.
+        let real = path.canonicalize().ok().filter(|real| real != path);
+        self.literal_objection(access, path).or_else(|| self.literal_objection(access, &real?))
+    }
+
+    fn literal_objection(&self, access: Access, path: &Path) -> Option<Withheld> {
         // Neither `config.toml` nor a Seatbelt profile can hold such a name.
         if path.to_str().is_none_or(|name| name.chars().any(char::is_control)) {
             let text = "Its name has control characters or is not UTF-8. Rename it.";

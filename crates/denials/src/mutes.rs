@@ -83,9 +83,15 @@ impl Mutes {
     }
 
     pub fn add(state: &Path, mute: Mute) -> Result<Self, MuteError> {
+        Self::add_all(state, [mute])
+    }
+
+    pub fn add_all(state: &Path, new: impl IntoIterator<Item = Mute>) -> Result<Self, MuteError> {
         Self::edit(state, |mutes| {
-            if !mutes.contains(&mute) {
-                mutes.push(mute);
+            for mute in new {
+                if !mutes.contains(&mute) {
+                    mutes.push(mute);
+                }
             }
         })
     }

@@ -8,7 +8,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 
 use crate::link::{self, MAX_LINE};
-use crate::{Category, Denial};
+use crate::{Attempt, Category, Denial};
 
 /// The most distinct denials that a run keeps. Further ones are only counted.
 pub const MAX_DENIALS: usize = 10_000;
@@ -179,6 +179,23 @@ impl Run {
         self.denials.len() > known
     }
 
+    /// Counts an attempt that needs no explaining, being known already or beyond the bounds.
+    pub(crate) fn count_again(&mut self, attempt: &Attempt) -> bool {
+        match self.denial_numbers.get(&(attempt.category, attempt.target.clone())).copied() {
+            Some(number) => {
+                let count = self.denials[number].count.saturating_add(attempt.count);
+                self.recount(number, count, now_ms());
+            }
+            None if self.is_full() => self.dropped = self.dropped.saturating_add(attempt.count),
+            None => return false,
+        }
+        true
+    }
+
+    fn is_full(&self) -> bool {
+        self.denials.len() >= MAX_DENIALS || self.denial_bytes >= MAX_DENIAL_BYTES
+    }
+
     /// The entry for a host, new if there is room.
     pub(crate) fn contact(&mut self, host: String) -> Option<&mut Contact> {
         let next = self.hosts.len();
@@ -200,8 +217,7 @@ impl Run {
     }
 
     fn insert(&mut self, denial: Denial) {
-        let full = self.denials.len() >= MAX_DENIALS || self.denial_bytes >= MAX_DENIAL_BYTES;
-        let size = (!full).then(|| link::encode(&denial).len());
+        let size = (!self.is_full()).then(|| link::encode(&denial).len());
         // The margin leaves room for the envelope, and for the count to grow.
         match size.filter(|size| size + 256 < MAX_LINE) {
             Some(size) => {

@@ -31,7 +31,9 @@ pub enum Line {
     Denial(Report),
     /// A record about something else, or from another sender.
     OtherRecord,
-    /// Not a record, such as the banner that `log` starts with.
+    /// A blank line, or the one that `log` starts with.
+    Banner,
+    /// Anything else, such as a complaint.
     Text,
 }
 
@@ -46,6 +48,9 @@ struct Record {
 
 /// Reads one line of ndjson, believing only the kernel.
 pub fn parse_line(line: &str) -> Line {
+    if line.is_empty() || line.starts_with("Filtering the log data") {
+        return Line::Banner;
+    }
     let Ok(record) = serde_json::from_str::<Record>(line) else { return Line::Text };
     let from_kernel = record.process_id == Some(0)
         && record.sender_image_path.is_some_and(|sender| sender.ends_with(SENDER));
@@ -119,8 +124,9 @@ impl Report {
         match (self.category(), path, self.operation.as_str()) {
             (_, _, "forbidden-sandbox-reinit") => Need::NestedSandbox,
             (_, Some(_), _) if target.ends_with(CUT) => Need::CutShort,
-            (_, Some(path), "file-write-create" | "file-write-unlink" | "network-bind") => {
-                Need::Entry(path)
+            (_, Some(path), "file-write-create" | "file-write-unlink") => Need::Entry(path),
+            (_, Some(path), "network-bind") => {
+                Need::Path(Access::Connect, path.parent().unwrap_or(&path).to_owned())
             }
             (Category::Read, Some(path), _) => Need::Path(Access::Read, path),
             (Category::Write, Some(path), _) => Need::Path(Access::Write, path),

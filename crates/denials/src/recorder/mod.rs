@@ -15,7 +15,9 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use leash_policy::{Endpoint, text};
 
 use crate::link::Question;
-use crate::{Denial, Ended, FolderAnswer, HostAnswer, Run, RunInfo, journal, now_ms};
+use crate::{
+    Attempt, Denial, Ended, FolderAnswer, HostAnswer, Run, RunInfo, is_noise, journal, now_ms,
+};
 use connection::Connection;
 use questions::{Questions, Reply};
 
@@ -126,6 +128,17 @@ impl Recorder {
         self.change(|run| {
             run.add(denial);
         });
+    }
+
+    /// Records what a watcher saw, unless it is noise. Only a new denial is explained.
+    pub fn observe(&self, attempt: Attempt, explain: impl FnOnce(Attempt) -> Denial) {
+        let mut settled = is_noise(&attempt);
+        if !settled {
+            self.change(|run| settled = run.count_again(&attempt));
+        }
+        if !settled {
+            self.record(explain(attempt));
+        }
     }
 
     /// Notes a connection that the proxy let through.

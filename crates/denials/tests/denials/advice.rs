@@ -98,3 +98,11 @@ fn a_host_is_offered_unless_it_was_denied_or_the_network_is_off() {
 fn a_trace_line_escapes_control_characters() {
     assert_eq!(read_denial("/a\nwrite: /b\x1b[2J").to_string(), r"read: /a\nwrite: /b\u{1b}[2J");
 }
+
+#[test]
+fn a_link_is_not_offered_when_what_it_leads_to_would_not_be() {
+    let folder = tempfile::tempdir().unwrap();
+    let link = folder.path().join("link");
+    std::os::unix::fs::symlink("/", &link).unwrap();
+    assert_eq!(read_denial(link.to_str().unwrap()).withheld.unwrap().kind, WithheldKind::TooBroad);
+}

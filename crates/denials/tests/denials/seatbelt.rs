@@ -90,7 +90,8 @@ fn only_the_kernel_is_believed() {
     assert!(matches!(line(0, kext), Line::Denial(_)));
     assert_eq!(line(77, kext), Line::OtherRecord);
     assert_eq!(line(0, "/usr/bin/logger"), Line::OtherRecord);
-    assert_eq!(parse_line("Filtering the log data"), Line::Text);
+    assert_eq!(parse_line("Filtering the log data"), Line::Banner);
+    assert_eq!(parse_line("log: Cannot run while sandboxed"), Line::Text);
 }
 
 #[test]
