@@ -1,0 +1,11 @@
+//! The proxy between clients and servers on loopback. Other addresses appear only as answers of
+//! the injected resolver, and are refused.
+#![allow(clippy::unwrap_used)]
+
+mod asking;
+mod clients;
+mod limits;
+mod protocols;
+mod support;
+mod upstream;
+mod verdicts;
