@@ -29,6 +29,7 @@ pub struct Recorder(Arc<Shared>);
 
 struct Shared {
     state: PathBuf,
+    trace: bool,
     /// Locked before `live` where both are needed.
     journal: Mutex<Journal>,
     live: Mutex<Live>,
@@ -80,6 +81,7 @@ impl Recorder {
         };
         let shared = Arc::new(Shared {
             state: state.to_owned(),
+            trace,
             journal: Mutex::new(Journal::NotYet),
             live: Mutex::new(live),
             bell: OnceLock::new(),
@@ -91,6 +93,10 @@ impl Recorder {
             shared.live().app = None;
         }
         Self(shared)
+    }
+
+    pub fn is_trace(&self) -> bool {
+        self.0.trace
     }
 
     /// Whether anyone wants this run's denials.
