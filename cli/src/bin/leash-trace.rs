@@ -1,0 +1,3 @@
+fn main() {
+    leash_cli::main(leash_cli::Program::Trace)
+}

@@ -1,0 +1,9 @@
+//! `leash denials`.
+
+use std::ffi::OsString;
+
+use crate::failure::Failure;
+
+pub fn main(_: &[OsString]) -> Result<i32, Failure> {
+    Err(Failure::usage("`denials` is reserved. To run a program of that name: leash -- denials"))
+}

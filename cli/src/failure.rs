@@ -1,0 +1,46 @@
+//! Why Leash gave up, and the exit code that says so.
+
+use std::fmt::Display;
+
+use crate::output;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Failure {
+    /// The command line is wrong: exit 2.
+    Usage(String),
+    /// Leash could not do what was asked: exit 1.
+    Failed(String),
+}
+
+impl Failure {
+    pub fn usage(message: impl Display) -> Self {
+        Self::Usage(message.to_string())
+    }
+
+    pub fn failed(message: impl Display) -> Self {
+        Self::Failed(message.to_string())
+    }
+
+    pub fn code(&self) -> i32 {
+        if matches!(self, Self::Usage(_)) { 2 } else { 1 }
+    }
+
+    /// Prints the message, and returns the exit code.
+    pub fn report(&self) -> i32 {
+        let (Self::Usage(message) | Self::Failed(message)) = self;
+        output::say(message);
+        self.code()
+    }
+}
+
+impl From<leash_sandbox::Error> for Failure {
+    fn from(error: leash_sandbox::Error) -> Self {
+        Self::failed(error)
+    }
+}
+
+impl From<leash_config::Error> for Failure {
+    fn from(error: leash_config::Error) -> Self {
+        if error.is_usage() { Self::usage(error) } else { Self::failed(error) }
+    }
+}

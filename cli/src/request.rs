@@ -1,0 +1,75 @@
+//! Joins the command line with the config.
+
+use std::path::{Path, PathBuf};
+
+use leash_config::Config;
+use leash_sandbox::internal::{Directive, Request, Site};
+
+use crate::args::Arguments;
+use crate::failure::Failure;
+use crate::output;
+
+/// The request for a run at `site`. The user typed its paths at `typed_at`, which is somewhere
+/// else under `--worktree`.
+pub fn build(arguments: &Arguments, site: &Site, typed_at: &Site) -> Result<Request, Failure> {
+    let context = site.context();
+    let config =
+        if arguments.no_config { Config::empty(&context) } else { Config::load(&context)? };
+    let mut settings = config.settings(&site.place())?;
+    for (volume, origin) in &arguments.volumes {
+        settings.set_volume(volume.resolve(&context, &typed_at.cwd)?, origin.clone());
+    }
+    settings.warnings.iter().for_each(output::warn);
+
+    let mut directives = arguments.directives.clone();
+    let moved = site.project() != typed_at.project();
+    if moved {
+        // The original stays readable, so its denies still have work to do.
+        settings.denies.extend(config.settings(&typed_at.place())?.denies);
+        directives = directives.iter().flat_map(|typed| in_both(typed, site, typed_at)).collect();
+    }
+    let mut variables = site.forward(&arguments.forwarded)?;
+    variables.extend(arguments.variables.iter().cloned());
+    Ok(Request {
+        command: arguments.command.clone(),
+        directives,
+        variables,
+        network: arguments.network.clone(),
+        hosts: arguments.hosts.clone(),
+        settings,
+        uses_config: !arguments.no_config,
+        own_programs: own_programs(),
+        original_checkout: moved.then(|| typed_at.project().to_owned()),
+        ..Request::default()
+    })
+}
+
+/// A directive means the path where it was typed. A deny on a file of the original checkout also
+/// means the worktree's copy of it, or `-r secret.txt` would hide nothing.
+fn in_both(typed: &Directive, worktree: &Site, original: &Site) -> Vec<Directive> {
+    let path: PathBuf = original.absolute(&typed.path).components().collect();
+    let inside = path.strip_prefix(original.project()).ok().filter(|_| !typed.grant);
+    let copy = inside.filter(|rest| !rest.as_os_str().is_empty() && !rest.starts_with(".git"));
+    let copy = copy.map(|rest| worktree.project().join(rest)).filter(|copy| copy.exists());
+    [path].into_iter().chain(copy).map(|path| Directive { path, ..typed.clone() }).collect()
+}
+
+/// This program and its sibling, or the whole application that they are part of.
+fn own_programs() -> Vec<PathBuf> {
+    let Ok(this) = std::env::current_exe().and_then(|path| path.canonicalize()) else {
+        return Vec::new();
+    };
+    let is_bundle = |folder: &&Path| folder.extension().is_some_and(|end| end == "app");
+    match this.ancestors().find(is_bundle) {
+        Some(bundle) => vec![bundle.to_owned()],
+        None => {
+            let siblings =
+                ["leash", "leash-trace", "leash-app"].map(|name| this.with_file_name(name));
+            siblings
+                .into_iter()
+                .filter(|sibling| *sibling != this && sibling.exists())
+                .chain([this.clone()])
+                .collect()
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Why a command could not be started.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use leash_policy::text::printable;
+
+/// Why a command was not started. Each message names the cause and the next step, and is safe to
+/// print. A command that fails is not an error: see [`exit_code`](crate::exit_code).
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Leash has no back end for this operating system.
+    #[error("Leash runs on macOS and Linux only")]
+    Unsupported,
+
+    /// The program is not on `PATH`, or not at the path given.
+    #[error("{}: command not found. Check its spelling and your PATH", printable(.program))]
+    #[non_exhaustive]
+    CommandNotFound {
+        /// The program, as it was named.
+        program: OsString,
+    },
+
+    /// The program exists but could not be run.
+    #[error("cannot run {}: {reason}", printable(.path))]
+    #[non_exhaustive]
+    CannotRun {
+        /// The program's path.
+        path: PathBuf,
+        /// The cause and the next step.
+        reason: String,
+    },
+
+    /// A granted path does not exist.
+    #[error("{} does not exist, so {origin} cannot grant it. Create it, or correct the path", printable(.path))]
+    #[non_exhaustive]
+    PathNotFound {
+        /// The path, made absolute.
+        path: PathBuf,
+        /// What asked for the grant.
+        origin: String,
+    },
+
+    /// A rule can't be enforced, so nothing was started.
+    #[error("cannot enforce the rule on {}: {reason}", printable(.path))]
+    #[non_exhaustive]
+    Unenforceable {
+        /// The rule's path.
+        path: PathBuf,
+        /// The cause and the next step.
+        reason: String,
+    },
+
+    /// A value, such as a host or a variable's name, is not valid.
+    #[error("{0}")]
+    Invalid(String),
+
+    /// The kernel's sandbox can't be used here, for example from inside another one.
+    #[error("the sandbox is unavailable: {0}")]
+    Unavailable(String),
+
+    /// A system call failed.
+    #[error("cannot {action}: {source}")]
+    #[non_exhaustive]
+    Io {
+        /// What Leash was doing.
+        action: String,
+        /// What the system answered.
+        source: io::Error,
+    },
+}
+
+impl Error {
+    pub(crate) fn io(action: impl Into<String>, source: impl Into<io::Error>) -> Self {
+        Self::Io { action: action.into(), source: source.into() }
+    }
+
+    pub(crate) fn at(verb: &str, path: &Path, source: impl Into<io::Error>) -> Self {
+        Self::io(format!("{verb} {}", printable(path)), source)
+    }
+
+    pub(crate) fn unenforceable(path: &Path, reason: impl Into<String>) -> Self {
+        Self::Unenforceable { path: path.to_owned(), reason: reason.into() }
+    }
+}

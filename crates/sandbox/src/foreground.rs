@@ -1,0 +1,230 @@
+//! Makes Leash invisible to the shell: signals go on to the command, and its stops become Leash's.
+//! This takes over the process's signals, so it is for the `leash` program and not the library.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::os::fd::{AsFd, IntoRawFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::ExitStatus;
+use std::sync::atomic::{AtomicI32, Ordering};
+
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::signal::{
+    SaFlags, SigAction, SigHandler, SigSet, SigmaskHow, Signal, kill, killpg, sigaction,
+};
+use nix::unistd::{Pid, getpgrp, getpid, getsid, tcgetpgrp, tcsetpgrp};
+
+use crate::launch::{Outcome, Run};
+use crate::process::{Event, Process};
+
+const PASSED_ON: [Signal; 9] = [
+    Signal::SIGHUP,
+    Signal::SIGINT,
+    Signal::SIGQUIT,
+    Signal::SIGTERM,
+    Signal::SIGUSR1,
+    Signal::SIGUSR2,
+    Signal::SIGALRM,
+    Signal::SIGTSTP,
+    Signal::SIGWINCH,
+];
+/// Set in a signal's byte when the terminal sent it, and so sent it to the whole group.
+const FROM_TERMINAL: u8 = 0x80;
+
+/// Where the handler writes each signal, as one byte.
+static SIGNAL_PIPE: AtomicI32 = AtomicI32::new(-1);
+
+pub struct Foreground {
+    signals: UnixStream,
+    terminal: Option<File>,
+    own_group: bool,
+    /// The command's group, while the terminal is lent to it or owed to it.
+    borrower: Option<Pid>,
+    interrupted: bool,
+}
+
+impl Foreground {
+    /// Starts catching signals. Those that come before the command starts are passed on after.
+    pub fn begin(command: &[OsString]) -> io::Result<Self> {
+        let (signals, pipe) = UnixStream::pair()?;
+        signals.set_nonblocking(true)?;
+        pipe.set_nonblocking(true)?;
+        SIGNAL_PIPE.store(pipe.into_raw_fd(), Ordering::Relaxed);
+        for signal in PASSED_ON {
+            // What `nohup` or the shell has ignored, the command must find ignored too.
+            let before = set_handler(signal, SigHandler::SigAction(note_signal))?;
+            if matches!(before.handler(), SigHandler::SigIgn) {
+                set_handler(signal, SigHandler::SigIgn)?;
+            }
+        }
+        set_handler(Signal::SIGCHLD, SigHandler::SigAction(note_signal))?;
+        let terminal = File::open("/dev/tty").ok();
+        let mut this =
+            Self { signals, terminal, own_group: false, borrower: None, interrupted: false };
+        // From inside a PID namespace, Leash's group has no number, which breaks shells. But a
+        // group of its own takes the terminal from the rest of a pipeline or script.
+        this.own_group = cfg!(target_os = "linux")
+            && tcgetpgrp(io::stdin()) == Ok(getpgrp())
+            && (is_interactive_shell(command)
+                || (getpgrp() == getpid() && io::stdout().is_terminal()));
+        Ok(this)
+    }
+
+    /// Whether the command should be given a process group of its own, and the terminal.
+    pub fn own_group(&self) -> bool {
+        self.own_group
+    }
+
+    /// Follows the run to its end.
+    pub fn wait(&mut self, run: &mut Run) -> io::Result<Outcome> {
+        let process = &mut *run.process;
+        self.borrower = self.holder().filter(|_| self.own_group);
+        self.pass_signals_on(process, true)?;
+        loop {
+            match process.next_event(false)? {
+                Some(Event::Exited(_)) => break,
+                Some(Event::Stopped(signal)) => self.mirror_stop(process, signal)?,
+                None => {
+                    let sources =
+                        [Some(self.signals.as_fd()), process.events()].into_iter().flatten();
+                    let mut sources: Vec<_> =
+                        sources.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
+                    match poll(&mut sources, PollTimeout::NONE) {
+                        Ok(_) | Err(Errno::EINTR) => self.pass_signals_on(process, false)?,
+                        Err(cause) => return Err(cause.into()),
+                    }
+                }
+            }
+        }
+        self.pass_signals_on(process, false)?;
+        self.take_terminal_back();
+        run.wait()
+    }
+
+    /// After Ctrl+C a shell only leaves its loop or script if its child died of the signal, so
+    /// Leash then does the same. The shell reports that as 130. Otherwise this returns.
+    pub fn die_if_interrupted(&self, status: ExitStatus) {
+        let has_shell = getsid(None) != Ok(getpid());
+        if status.signal() == Some(libc::SIGINT)
+            && has_shell
+            && (self.interrupted || self.own_group)
+        {
+            let _ = set_handler(Signal::SIGINT, SigHandler::SigDfl);
+            let _ = kill(getpid(), Signal::SIGINT);
+        }
+    }
+
+    fn pass_signals_on(&mut self, process: &dyn Process, came_early: bool) -> io::Result<()> {
+        let mut byte = [0];
+        while self.signals.read(&mut byte).is_ok_and(|count| count == 1) {
+            let signal = Signal::try_from(i32::from(byte[0] & !FROM_TERMINAL))?;
+            // A hang-up goes to the session's leader alone, and that may be Leash.
+            let from_terminal = byte[0] & FROM_TERMINAL != 0 && signal != Signal::SIGHUP;
+            self.interrupted |= from_terminal && signal == Signal::SIGINT;
+            let has_it_already = from_terminal && !self.own_group && !came_early;
+            if signal != Signal::SIGCHLD && !has_it_already {
+                process.signal(signal, self.own_group)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn mirror_stop(&mut self, process: &dyn Process, signal: Signal) -> io::Result<()> {
+        let wants_terminal = matches!(signal, Signal::SIGTTIN | Signal::SIGTTOU);
+        let in_front = self.holder() == Some(getpgrp());
+        if !(wants_terminal && in_front && self.own_group) {
+            // With no shell to do it and no way to learn that someone else has continued the
+            // command, Leash would never go on.
+            if !process.continue_us_at_events(true) && self.terminal.is_none() {
+                return Ok(());
+            }
+            if !process.events().is_some_and(is_readable) {
+                // A program that suspends its job can't signal the part outside the sandbox.
+                let whole_job = signal == Signal::SIGTSTP && (in_front || self.own_group);
+                stop(if whole_job { Pid::from_raw(0) } else { getpid() }, signal)?;
+            }
+            process.continue_us_at_events(false);
+        }
+        if let Some(borrower) = self.borrower.filter(|_| self.holder() == Some(getpgrp())) {
+            self.give_terminal_to(borrower);
+        }
+        // An event means that the command is running again already.
+        match process.events().is_some_and(is_readable) {
+            true => Ok(()),
+            false => process.signal(Signal::SIGCONT, true),
+        }
+    }
+
+    /// From a group that has died with it; a live one may be the shell's.
+    pub fn take_terminal_back(&self) {
+        if self.holder().is_some_and(|group| killpg(group, None) == Err(Errno::ESRCH)) {
+            self.give_terminal_to(getpgrp());
+        }
+    }
+
+    fn holder(&self) -> Option<Pid> {
+        tcgetpgrp(self.terminal.as_ref()?).ok()
+    }
+
+    fn give_terminal_to(&self, group: Pid) {
+        let unstoppable = SigSet::from(Signal::SIGTTOU).thread_swap_mask(SigmaskHow::SIG_BLOCK);
+        if let (Some(terminal), Ok(mask)) = (&self.terminal, unstoppable) {
+            let _ = tcsetpgrp(terminal, group);
+            let _ = mask.thread_set_mask();
+        }
+    }
+}
+
+/// Returns once this process is continued, or at once if the kernel discards the stop.
+fn stop(target: Pid, signal: Signal) -> nix::Result<()> {
+    let before = set_handler(signal, SigHandler::SigDfl);
+    kill(target, signal)?;
+    // SIGSTOP has no handler to put back.
+    before.map_or(Ok(()), |before| set_handler(signal, before.handler()).map(drop))
+}
+
+fn set_handler(signal: Signal, handler: SigHandler) -> nix::Result<SigAction> {
+    // SAFETY: the only handler ever set is `note_signal`, which is async-signal-safe.
+    unsafe { sigaction(signal, &SigAction::new(handler, SaFlags::SA_RESTART, SigSet::empty())) }
+}
+
+extern "C" fn note_signal(signal: libc::c_int, info: *mut libc::siginfo_t, _: *mut libc::c_void) {
+    let errno = Errno::last_raw();
+    // SAFETY: the kernel passes a valid `info`, and `write` is given one byte that outlives it.
+    unsafe {
+        let byte = signal as u8 | if is_from_terminal(&*info) { FROM_TERMINAL } else { 0 };
+        libc::write(SIGNAL_PIPE.load(Ordering::Relaxed), (&raw const byte).cast(), 1);
+    }
+    Errno::set_raw(errno);
+}
+
+#[cfg(target_os = "linux")]
+fn is_from_terminal(info: &libc::siginfo_t) -> bool {
+    info.si_code == libc::SI_KERNEL
+}
+
+/// macOS doesn't tell reliably who sent a signal. One that a terminal can send is taken to be its,
+/// while this process is in the terminal's foreground.
+#[cfg(not(target_os = "linux"))]
+fn is_from_terminal(info: &libc::siginfo_t) -> bool {
+    let typed =
+        [libc::SIGINT, libc::SIGQUIT, libc::SIGTSTP, libc::SIGWINCH].contains(&info.si_signo);
+    // SAFETY: both calls are async-signal-safe and take no pointers.
+    typed && (0..3).any(|fd| unsafe { libc::tcgetpgrp(fd) == libc::getpgrp() })
+}
+
+fn is_readable(fd: std::os::fd::BorrowedFd) -> bool {
+    poll(&mut [PollFd::new(fd, PollFlags::POLLIN)], PollTimeout::ZERO) == Ok(1)
+}
+
+/// A shell with no script takes the terminal for itself anyway.
+fn is_interactive_shell(command: &[OsString]) -> bool {
+    let Some((program, arguments)) = command.split_first() else { return false };
+    let shells = ["sh", "dash", "ash", "bash", "zsh", "ksh", "mksh", "fish", "tcsh"];
+    shells.iter().any(|shell| Path::new(program).ends_with(shell))
+        && arguments.iter().all(|argument| argument.as_encoded_bytes().starts_with(b"-"))
+}

@@ -1,0 +1,87 @@
+//! Finds a git repository from its files, trusting nothing that a confined command could plant.
+
+pub mod config;
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use crate::paths::{Kind, Paths};
+
+/// No pointer or config file of git's comes near this size.
+const MAX_FILE_BYTES: u64 = 4 << 20;
+
+/// A checkout and where its data is. All paths are resolved.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Repository {
+    pub root: PathBuf,
+    /// This checkout's own `HEAD` and `index`.
+    pub git_dir: PathBuf,
+    /// Objects, refs, hooks and config, which linked worktrees share.
+    pub common_dir: PathBuf,
+    /// Whether the data belongs to this checkout for certain. A `.git` file or link that nothing
+    /// points back to may have been planted, so what it names is guarded but never granted.
+    pub confirmed: bool,
+}
+
+impl Repository {
+    pub(crate) fn discover(cwd: &Path, paths: &mut Paths) -> Option<Self> {
+        cwd.ancestors().find_map(|root| Self::at(root, paths))
+    }
+
+    /// The repository whose checkout is rooted exactly at `root`.
+    pub(crate) fn at(root: &Path, paths: &mut Paths) -> Option<Self> {
+        let entry = paths.resolve(&root.join(".git"));
+        let git_dir = match entry.kind {
+            Kind::Folder => entry.path.clone(),
+            Kind::File => follow(&entry.path, b"gitdir: ", root, paths)?,
+            _ => return None,
+        };
+        let mut common_dir = git_dir.clone();
+        let above = git_dir.parent().filter(|above| above.ends_with("worktrees"));
+        // The `commondir` file is not asked: the folder's position can't be forged from outside.
+        let confirmed = if let Some(shared) = above.and_then(Path::parent) {
+            common_dir = shared.to_owned();
+            follow(&git_dir.join("gitdir"), b"", &git_dir, paths) == Some(root.join(".git"))
+        } else {
+            git_dir.starts_with(root) || submodule_root(&git_dir, paths).is_some_and(|r| r == root)
+        };
+        Some(Self { root: root.to_owned(), git_dir, common_dir, confirmed })
+    }
+
+    pub fn is_linked_worktree(&self) -> bool {
+        self.confirmed && self.git_dir != self.common_dir
+    }
+
+    /// For a linked worktree, the main checkout, or the repository itself if that is bare.
+    pub fn main_folder(&self) -> Option<&Path> {
+        let hidden = self.common_dir.file_name()?.as_bytes().starts_with(b".");
+        let main = if hidden { self.common_dir.parent()? } else { &self.common_dir };
+        self.is_linked_worktree().then_some(main)
+    }
+}
+
+/// Where a submodule's data says that its checkout is.
+pub(crate) fn submodule_root(git_dir: &Path, paths: &mut Paths) -> Option<PathBuf> {
+    let entries = config::parse(&read(&git_dir.join("config")).ok()?);
+    let worktree = entries.iter().rfind(|entry| entry.is("core", "worktree"))?;
+    Some(paths.resolve(&git_dir.join(&worktree.value)).path)
+}
+
+/// Resolves the path that a one-line file holds after `prefix`.
+fn follow(file: &Path, prefix: &[u8], base: &Path, paths: &mut Paths) -> Option<PathBuf> {
+    let text = read(file).ok()?;
+    let path = OsStr::from_bytes(text.strip_prefix(prefix)?.trim_ascii_end());
+    Some(paths.resolve(&base.join(path)).path)
+}
+
+/// Reads a small file, without hanging on a planted pipe.
+pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let mut text = Vec::with_capacity(1024);
+    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    file.take(MAX_FILE_BYTES).read_to_end(&mut text)?;
+    Ok(text)
+}

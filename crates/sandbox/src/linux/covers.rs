@@ -1,0 +1,100 @@
+//! Covers a path again when the host replaces it, as `sed -i` and `git config` do: the kernel drops
+//! a mount whose file is gone. This runs in the init, so it allocates nothing.
+
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+
+use nix::errno::Errno;
+use nix::fcntl::OFlag;
+
+use super::layout::Layout;
+use super::mounts::{self, Action, Roots};
+
+/// dnotify, since inotify allows a user only 128 instances and takes milliseconds to close.
+const ON_EVERY_NEW_NAME: libc::c_ulong = 0x8000_0000 | 0x4 | 0x10;
+
+pub(super) struct Covers<'a> {
+    pub layout: &'a Layout,
+    pub roots: &'a Roots<'a>,
+    /// One place for each of the layout's watched folders.
+    pub watches: &'a mut [Option<OwnedFd>],
+    /// Whether `SIGIO` announces every change. If not, the init has to look from time to time.
+    pub all_watched: bool,
+}
+
+impl Covers<'_> {
+    /// Returns the number of a step whose cover is lost for good.
+    pub fn check(&mut self) -> Result<(), usize> {
+        if !self.all_watched {
+            self.watch();
+        }
+        let mut restored = false;
+        for cover in self.layout.covers.iter().rev() {
+            match self.is_bare(cover.start) {
+                Ok(false) | Err(Errno::ENOENT | Errno::ENOTDIR) => continue,
+                Ok(true) => restored = true,
+                Err(_) => return Err(cover.start),
+            }
+            for step in &self.layout.steps[cover.clone()] {
+                let applied = match step.action {
+                    Action::Allow(_) => Ok(()),
+                    _ => self.roots.apply(step),
+                };
+                if applied.is_err_and(|cause| cause != Errno::ENOENT) {
+                    return Err(cover.start);
+                }
+            }
+        }
+        if restored {
+            self.renew_folders();
+        }
+        Ok(())
+    }
+
+    /// A folder above the cover may be what was replaced.
+    fn renew_folders(&mut self) {
+        for pin in &self.layout.pins {
+            let place =
+                mounts::open(self.roots.host.as_fd(), pin, OFlag::O_PATH | OFlag::O_NOFOLLOW);
+            if place.is_ok_and(|place| is_mount_point(&place) == Ok(false)) {
+                let _ = self.roots.pin(pin);
+            }
+        }
+        self.watch();
+    }
+
+    fn watch(&mut self) {
+        self.all_watched = true;
+        for (folder, watch) in self.layout.watched.iter().zip(self.watches.iter_mut()) {
+            let opened = mounts::open(self.roots.new.as_fd(), folder, OFlag::O_DIRECTORY);
+            *watch = opened.ok().filter(|folder| {
+                // SAFETY: the call takes no pointers.
+                unsafe { libc::fcntl(folder.as_raw_fd(), libc::F_NOTIFY, ON_EVERY_NEW_NAME) == 0 }
+            });
+            self.all_watched &= watch.is_some();
+        }
+    }
+
+    fn is_bare(&self, step: usize) -> nix::Result<bool> {
+        let place =
+            mounts::open(self.roots.new.as_fd(), &self.layout.steps[step].path, OFlag::O_PATH)?;
+        is_mount_point(&place).map(|covered| !covered)
+    }
+}
+
+fn is_mount_point(place: &OwnedFd) -> nix::Result<bool> {
+    let mut found = std::mem::MaybeUninit::<libc::statx>::zeroed();
+    // SAFETY: the path is a C string and `found` has room for the result. Zeroes are valid in it.
+    let found = unsafe {
+        let (fd, flags) = (place.as_raw_fd(), libc::AT_EMPTY_PATH);
+        Errno::result(libc::syscall(
+            libc::SYS_statx,
+            fd,
+            c"".as_ptr(),
+            flags,
+            0,
+            found.as_mut_ptr(),
+        ))?;
+        found.assume_init()
+    };
+    Ok(found.stx_attributes & libc::STATX_ATTR_MOUNT_ROOT as u64 != 0)
+}

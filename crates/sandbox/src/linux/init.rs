@@ -1,0 +1,242 @@
+//! The first process in the sandbox's namespaces. It builds the root, starts the command, reaps,
+//! and passes on signals and stops. When it ends, the kernel kills all that is left, and it ends as
+//! soon as the command or Leash does. It is a fork of the caller, so it allocates nothing.
+
+use std::ffi::CStr;
+use std::mem::MaybeUninit;
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
+
+use nix::errno::Errno;
+use nix::fcntl::OFlag;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::signal::{SigSet, Signal};
+use nix::sys::signalfd::{SfdFlags, SignalFd};
+use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
+use nix::sys::stat::{Mode, umask};
+
+use super::channel::{Kind, Message};
+use super::confine::Command;
+use super::covers::Covers;
+use super::layout::Layout;
+use super::mounts::Roots;
+
+/// How often covers are looked at when the kernel can't announce changes.
+const COVER_CHECK_MS: u16 = 50;
+
+/// All that the init works from, made before the fork.
+pub(super) struct Init {
+    pub channel: OwnedFd,
+    pub user_map: String,
+    pub group_map: String,
+    pub loopback: bool,
+    pub proxy_port: Option<u16>,
+    pub layout: Layout,
+    pub command: Command,
+    /// The descriptors to keep, in order.
+    pub kept: Vec<RawFd>,
+    pub watches: Vec<Option<OwnedFd>>,
+    /// For the command, until it execs.
+    pub stack: Box<[MaybeUninit<u128>]>,
+}
+
+impl Init {
+    /// Closes the caller's copies of the init's descriptors.
+    pub fn into_layout(self) -> Layout {
+        self.layout
+    }
+
+    /// Expects every signal to be blocked.
+    pub fn run(&mut self) -> ! {
+        let last = self.serve().unwrap_or_else(|failure| failure);
+        // Leash takes the last message to mean that nothing of the run is left.
+        // SAFETY: neither call is given a pointer, and -1 reaches only this PID namespace.
+        unsafe {
+            libc::kill(-1, libc::SIGKILL);
+            while libc::waitpid(-1, std::ptr::null_mut(), libc::__WALL) > 0 {}
+        }
+        let _ = last.send(self.channel.as_fd(), None);
+        // SAFETY: unlike `exit`, this runs none of the caller's handlers.
+        unsafe { libc::_exit(0) }
+    }
+
+    fn serve(&mut self) -> Result<Message, Message> {
+        let failed = |kind: Kind| move |cause: Errno| Message::failure(kind, cause);
+        // Other runs' channels are among these, and would miss their Leash's death.
+        close_all_but(&self.kept, self.command.ruleset.as_fd());
+        self.map_user().map_err(failed(Kind::UserNamespaceFailed))?;
+        self.set_up_network().map_err(failed(Kind::NetworkFailed))?;
+        let roots = build_root(&self.layout, self.command.ruleset.as_fd())?;
+
+        let channel = self.channel.as_fd();
+        let signals = watch_signals().map_err(failed(Kind::ConfineFailed))?;
+        let command = start(&self.command, roots.new.as_fd(), channel, &mut self.stack)?;
+        // Held here, a pipe would stay open after the command had closed it.
+        let streams = self.command.streams.iter().map(AsRawFd::as_raw_fd);
+        streams.chain(self.command.inherited.iter().copied()).for_each(|fd| close_range(fd, fd));
+        let _ = Message(Kind::Started, 0, 0).send(channel, None);
+
+        let (layout, watches) = (&self.layout, &mut self.watches[..]);
+        let covers = Covers { layout, roots: &roots, watches, all_watched: false };
+        Ok(supervise(command, channel, &signals, covers))
+    }
+
+    fn map_user(&self) -> nix::Result<()> {
+        write(c"/proc/self/setgroups", "deny")?;
+        write(c"/proc/self/uid_map", &self.user_map)?;
+        write(c"/proc/self/gid_map", &self.group_map)?;
+        // A new user namespace would bring capabilities back. The limit is this namespace's own.
+        write(c"/proc/sys/user/max_user_namespaces", "0")
+    }
+
+    fn set_up_network(&self) -> nix::Result<()> {
+        if self.loopback {
+            raise_loopback()?;
+        }
+        if let Some(port) = self.proxy_port {
+            let bound = TcpListener::bind(SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
+            let listener =
+                bound.map_err(|cause| Errno::from_raw(cause.raw_os_error().unwrap_or(0)))?;
+            Message(Kind::ProxyListener, 0, 0)
+                .send(self.channel.as_fd(), Some(listener.as_raw_fd()))?;
+        }
+        Ok(())
+    }
+}
+
+fn build_root<'a>(layout: &Layout, ruleset: BorrowedFd<'a>) -> Result<Roots<'a>, Message> {
+    let failed =
+        |kind: Kind, number: usize| move |cause: Errno| Message(kind, cause as i32, number as i32);
+    let users_mask = umask(Mode::empty());
+    let roots = Roots::new(&layout.steps[0], ruleset).map_err(failed(Kind::StepFailed, 0))?;
+    for (number, step) in layout.steps.iter().enumerate().skip(1) {
+        roots.apply(step).map_err(failed(Kind::StepFailed, number))?;
+    }
+    for (number, path) in layout.pins.iter().enumerate() {
+        roots.pin(path).map_err(failed(Kind::PinFailed, number))?;
+    }
+    umask(users_mask);
+    Ok(roots)
+}
+
+/// Returns once the command has exec'd. Sharing memory until then saves copying it.
+fn start(
+    command: &Command,
+    root: BorrowedFd,
+    channel: BorrowedFd,
+    stack: &mut [MaybeUninit<u128>],
+) -> Result<libc::pid_t, Message> {
+    type Shared<'a> = (&'a Command, BorrowedFd<'a>, BorrowedFd<'a>, Option<Message>);
+    extern "C" fn child(shared: *mut libc::c_void) -> libc::c_int {
+        // SAFETY: this is the tuple below, whose owner is suspended until we exec or return.
+        let (command, root, channel, failure) = unsafe { &mut *shared.cast::<Shared>() };
+        *failure = Some(command.exec(*root, *channel));
+        1
+    }
+    let mut shared: Shared = (command, root, channel, None);
+    let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+    // SAFETY: the stack is the child's alone, is aligned, and outlives its use by `CLONE_VFORK`.
+    let pid = unsafe {
+        libc::clone(child, stack.as_mut_ptr_range().end.cast(), flags, (&raw mut shared).cast())
+    };
+    let pid = Errno::result(pid).map_err(|cause| Message::failure(Kind::ConfineFailed, cause))?;
+    shared.3.map_or(Ok(pid), Err)
+}
+
+/// Returns the run's last message.
+fn supervise(
+    command: libc::pid_t,
+    channel: BorrowedFd,
+    signals: &SignalFd,
+    mut covers: Covers,
+) -> Message {
+    loop {
+        if let Some(status) = reap(command, channel) {
+            return Message(Kind::Status, status, 0);
+        }
+        if let Err(step) = covers.check() {
+            return Message(Kind::CoverLost, 0, step as i32);
+        }
+        let mut sources = [channel, signals.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
+        let _ = poll(
+            &mut sources,
+            if covers.all_watched { PollTimeout::NONE } else { COVER_CHECK_MS.into() },
+        );
+        while let Ok(Some(_)) = signals.read_signal() {}
+        match Message::receive(channel, false) {
+            Ok(Some((Message(_, signal, whole_group), _))) => {
+                // SAFETY: neither call takes a pointer. A group outside the namespace reads as 0.
+                unsafe {
+                    let group = libc::getpgid(command);
+                    libc::kill(
+                        if whole_group == 1 && group > 1 { -group } else { command },
+                        signal,
+                    );
+                }
+            }
+            Err(Errno::EAGAIN | Errno::EINTR) => {}
+            Ok(None) | Err(_) => return Message(Kind::Status, libc::SIGKILL, 0),
+        }
+    }
+}
+
+/// Reaps orphans and reports the command's stops. Returns its status once it has ended.
+fn reap(command: libc::pid_t, channel: BorrowedFd) -> Option<i32> {
+    let (mut status, flags) = (0, libc::WNOHANG | libc::WUNTRACED | libc::WCONTINUED);
+    loop {
+        // SAFETY: `status` is a valid place for the result.
+        let kind = match unsafe { libc::waitpid(-1, &raw mut status, flags) } {
+            ..=0 => return None,
+            pid if pid != command => continue,
+            _ if libc::WIFSTOPPED(status) => Kind::Status,
+            _ if libc::WIFCONTINUED(status) => Kind::Continued,
+            _ => return Some(status),
+        };
+        let _ = Message(kind, status, 0).send(channel, None);
+    }
+}
+
+fn watch_signals() -> nix::Result<SignalFd> {
+    // SAFETY: the default disposition runs no code. Ignored, children would vanish unreported.
+    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
+    let wanted = SigSet::from_iter([Signal::SIGCHLD, Signal::SIGIO]);
+    SignalFd::with_flags(&wanted, SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)
+}
+
+fn raise_loopback() -> nix::Result<()> {
+    let handle = socket(AddressFamily::Inet, SockType::Datagram, SockFlag::SOCK_CLOEXEC, None)?;
+    // SAFETY: zeroes are a valid `ifreq`, which is what this request reads.
+    let result = unsafe {
+        let mut request: libc::ifreq = std::mem::zeroed();
+        (request.ifr_name[0], request.ifr_name[1]) = (b'l' as _, b'o' as _);
+        request.ifr_ifru.ifru_flags = libc::IFF_UP as _;
+        libc::ioctl(handle.as_raw_fd(), libc::SIOCSIFFLAGS as _, &raw const request)
+    };
+    Errno::result(result).map(drop)
+}
+
+fn write(path: &CStr, text: &str) -> nix::Result<()> {
+    let file = nix::fcntl::open(path, OFlag::O_WRONLY | OFlag::O_CLOEXEC, Mode::empty())?;
+    nix::unistd::write(file, text.as_bytes()).map(drop)
+}
+
+fn close_all_but(kept: &[RawFd], filler: BorrowedFd) {
+    let mut first = 0;
+    for fd in kept {
+        close_range(first, fd - 1);
+        first = fd + 1;
+    }
+    close_range(first, RawFd::MAX);
+    // The command's streams go to 0, 1 and 2, so nothing that it needs may be opened there.
+    for number in 0..3 {
+        // SAFETY: the number has just been closed, so nothing owns it.
+        unsafe { libc::dup3(filler.as_raw_fd(), number, libc::O_CLOEXEC) };
+    }
+}
+
+fn close_range(first: RawFd, last: RawFd) {
+    if first <= last {
+        // SAFETY: the init never returns, so the owners of these descriptors never use them again.
+        unsafe { libc::syscall(libc::SYS_close_range, first, last, 0) };
+    }
+}

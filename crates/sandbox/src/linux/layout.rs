@@ -1,0 +1,361 @@
+//! Plans the command's root: the steps that make the kernel agree with `Policy::decide`.
+//!
+//! Rights only change at a rule's path. So the planner visits those paths, parents first, compares
+//! what the policy says there with what the nearest mount above already gives, and mounts only
+//! where they differ.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ffi::CString;
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use leash_policy::{Access, Extent, Policy, Rights, Tier};
+
+use super::kernel::Landlock;
+use super::mounts::{Action, Source, Step};
+use crate::paths::{Kind, Paths};
+
+/// Searchable but not listable: a folder that is only on the way to a grant.
+const PASSAGE: u32 = 0o111;
+
+pub(super) struct Layout {
+    /// The first step mounts the root.
+    pub steps: Vec<Step>,
+    /// Mounts over the host's files, which the host can undo by replacing them, as ranges of steps.
+    pub covers: Vec<Range<usize>>,
+    /// Host paths that must keep their names.
+    pub pins: Vec<CString>,
+    /// The folders in which a covered path, or a folder above one, could be replaced.
+    pub watched: Vec<CString>,
+}
+
+pub(super) struct Inputs<'a> {
+    pub policy: &'a Policy,
+    pub paths: &'a Paths,
+    pub landlock: Landlock,
+    pub cwd: &'a Path,
+    /// The terminal that the run starts on.
+    pub terminal: Option<PathBuf>,
+    /// The home folder, and a host folder that stands in for it where it is not granted.
+    pub scratch_home: Option<(&'a Path, &'a Path)>,
+}
+
+/// What is wanted at one path of the new root.
+enum Want {
+    /// The host's file or folder, as far as the policy allows.
+    Host(PathBuf, Kind),
+    /// A file system of the run's own.
+    Private(Source),
+    Link(PathBuf),
+}
+
+/// What the nearest mount above a path shows there.
+#[derive(Clone, Copy, PartialEq)]
+enum View {
+    /// Nothing but what the planner puts there.
+    Empty,
+    /// The same, but the command may add to it.
+    Scratch,
+    Host {
+        writable: bool,
+        executable: bool,
+    },
+}
+
+struct Frame<'p> {
+    path: &'p Path,
+    view: View,
+    /// What Landlock allows here, which only ever adds up on the way down.
+    allowed: Rights,
+    /// The step that mounted this, if one did.
+    mounted: Option<usize>,
+    is_cover: bool,
+}
+
+pub(super) fn plan(inputs: &Inputs) -> Layout {
+    let wants = wants(inputs);
+    let layout = Layout { steps: vec![], covers: vec![], pins: vec![], watched: vec![] };
+    let mut planner = Planner {
+        inputs,
+        layout,
+        stack: Vec::new(),
+        made: HashSet::new(),
+        closed: Vec::new(),
+        covered: HashSet::new(),
+        watched: BTreeSet::new(),
+    };
+    for (path, want) in &wants {
+        planner.leave_until(Some(path));
+        planner.visit(path, want);
+    }
+    planner.leave_until(None);
+
+    // A cover is a mount point already.
+    let needs_pin =
+        |path: &&Path| inputs.paths.kind(path).exists() && !planner.covered.contains(path);
+    planner.layout.pins =
+        inputs.policy.pinned().into_iter().filter(needs_pin).map(relative).collect();
+    planner.layout.watched = planner.watched.into_iter().map(relative).collect();
+    planner.layout
+}
+
+fn wants(inputs: &Inputs) -> BTreeMap<PathBuf, Want> {
+    let Inputs { policy, paths, .. } = inputs;
+    let host = |path: &Path| Want::Host(path.to_owned(), paths.kind(path));
+    let rules = policy.rules().iter().filter(|rule| rule.extent == Extent::Tree);
+    let points = rules.flat_map(|rule| [Some(&*rule.path), rule.except.as_deref()]).flatten();
+    let points: Vec<&Path> = points.filter(|path| paths.kind(path).exists()).collect();
+
+    let mut wants: BTreeMap<PathBuf, Want> = BTreeMap::new();
+    wants.extend(policy.links.iter().map(|l| (l.path.clone(), Want::Link(l.target.clone()))));
+    wants.extend(points.iter().chain(&[Path::new("/")]).map(|path| (path.into(), host(path))));
+    let mut aliases: Vec<_> = policy.aliases.iter().collect();
+    aliases.sort_by_key(|alias| &alias.target);
+    for alias in aliases {
+        wants.retain(|path, _| !path.starts_with(&alias.target));
+        for path in &points {
+            if let Ok(rest) = path.strip_prefix(&alias.host) {
+                wants.insert(alias.target.iter().chain(rest).collect(), host(path));
+            }
+        }
+    }
+
+    let mut private = |path: &Path, source: Source| {
+        if policy.rights(path).has(Access::Read) {
+            wants.insert(path.to_owned(), Want::Private(source));
+        }
+    };
+    private(Path::new("/proc"), Source::Proc);
+    private(Path::new("/dev/pts"), Source::Terminals);
+    // Where Landlock can't keep the command from the sockets in /tmp, it gets an empty one.
+    let shared =
+        ["/dev/shm"].into_iter().chain((!inputs.landlock.covers_sockets()).then_some("/tmp"));
+    for folder in shared.map(Path::new) {
+        let grants = policy.rules_at(folder).into_iter().filter(|rule| rule.tier == Tier::Grant);
+        if grants.count() == 1 && policy.rights(folder).has(Access::Write) {
+            private(folder, Source::Memory(c"1777"));
+        }
+    }
+    if let Some((home, scratch)) = inputs.scratch_home.filter(|(h, _)| policy.rights(h).is_empty())
+    {
+        wants.insert(home.to_owned(), Want::Private(Source::Host(relative(scratch))));
+    }
+    for (name, text) in [
+        ("/dev/fd", "/proc/self/fd"),
+        ("/dev/stdin", "/proc/self/fd/0"),
+        ("/dev/stdout", "/proc/self/fd/1"),
+        ("/dev/stderr", "/proc/self/fd/2"),
+        ("/dev/ptmx", "pts/ptmx"),
+    ] {
+        wants.insert(name.into(), Want::Link(text.into()));
+    }
+    // The run's /dev/pts lacks the terminal that it starts on, and ttyname() needs a name for it.
+    if let Some(terminal) = &inputs.terminal {
+        wants.insert("/dev/console".into(), Want::Private(Source::Terminal(relative(terminal))));
+    }
+    wants
+}
+
+struct Planner<'p> {
+    inputs: &'p Inputs<'p>,
+    layout: Layout,
+    stack: Vec<Frame<'p>>,
+    /// Folders that a step has made.
+    made: HashSet<&'p Path>,
+    /// Restricted folders that the root leaves out.
+    closed: Vec<&'p Path>,
+    covered: HashSet<&'p Path>,
+    watched: BTreeSet<&'p Path>,
+}
+
+impl<'p> Planner<'p> {
+    fn visit(&mut self, path: &'p Path, want: &Want) {
+        let (view, allowed) =
+            self.stack.last().map_or((View::Empty, Rights::NONE), |f| (f.view, f.allowed));
+        let frame = Frame { path, view, allowed, mounted: None, is_cover: false };
+        let frame = match want {
+            Want::Link(text) => {
+                if !matches!(view, View::Host { .. }) {
+                    self.make_passage(path.parent().unwrap_or(path));
+                    self.push(path, Action::Link(c_string(text)));
+                }
+                return;
+            }
+            Want::Private(source) => self.private(frame, source),
+            Want::Host(host, kind) if self.inputs.policy.rights(path).has(Access::Read) => {
+                self.show(frame, host, *kind)
+            }
+            Want::Host(_, kind) => self.hide(frame, *kind),
+        };
+        self.stack.push(frame);
+    }
+
+    fn private(&mut self, mut frame: Frame<'p>, source: &Source) -> Frame<'p> {
+        let read_write = Rights::READ | Rights::WRITE;
+        let host = |writable| View::Host { writable, executable: false };
+        let (view, rights, attributes) = match source {
+            Source::Proc => (host(false), Rights::READ, libc::MOUNT_ATTR_RDONLY),
+            Source::Terminal(_) => (host(false), read_write, libc::MOUNT_ATTR_RDONLY),
+            Source::Terminals => (host(true), read_write, 0),
+            _ => (View::Scratch, read_write, libc::MOUNT_ATTR_NODEV),
+        };
+        let is_folder = !matches!(source, Source::Terminal(_));
+        self.mount(&mut frame, source.clone(), attributes, is_folder, view);
+        self.allow(&mut frame, rights, is_folder);
+        // The run's own terminals are made through its own multiplexer.
+        if *source == Source::Terminals
+            && self.stack.last().is_some_and(|above| above.view != View::Empty)
+        {
+            let source = Source::Inside(c"dev/pts/ptmx");
+            self.push(Path::new("/dev/ptmx"), Action::Mount { source, attributes: 0 });
+        }
+        frame
+    }
+
+    fn show(&mut self, mut frame: Frame<'p>, host: &Path, kind: Kind) -> Frame<'p> {
+        let (policy, path) = (self.inputs.policy, frame.path);
+        let rights = policy.rights(path);
+        // Libraries must load from what is merely not executable, so Landlock sees to that, unless
+        // a rule forbids it outright or a grant above has already allowed it.
+        let exec = policy.decide(Access::Exec, path);
+        let executable = exec.allowed || (exec.rule.is_none() && !frame.allowed.has(Access::Exec));
+        let is_device =
+            host.starts_with("/dev") && !host.starts_with("/dev/shm") || host.parent().is_none();
+        // A device can be written on a read-only mount, which keeps its mode and times safe.
+        let writable = rights.has(Access::Write) && !(is_device && kind == Kind::File);
+        let view = View::Host { writable, executable };
+        let is_alias = policy.aliases.iter().any(|alias| alias.target == path);
+        if (view != frame.view || is_alias) && !host.starts_with("/proc") {
+            let flag = |on: bool, flag: u64| if on { flag } else { 0 };
+            let attributes = flag(!writable, libc::MOUNT_ATTR_RDONLY)
+                | flag(!executable, libc::MOUNT_ATTR_NOEXEC)
+                | flag(!is_device, libc::MOUNT_ATTR_NODEV);
+            let restricts = match frame.view {
+                View::Host { writable: w, executable: x } => (w && !writable) || (x && !executable),
+                _ => false,
+            };
+            self.mount(
+                &mut frame,
+                Source::Host(relative(host)),
+                attributes,
+                kind == Kind::Folder,
+                view,
+            );
+            frame.is_cover = restricts;
+        }
+        if !host.starts_with("/proc") {
+            self.allow(&mut frame, rights, kind == Kind::Folder);
+        }
+        frame
+    }
+
+    fn hide(&mut self, mut frame: Frame<'p>, kind: Kind) -> Frame<'p> {
+        let (is_folder, is_root) = (kind == Kind::Folder, self.stack.is_empty());
+        let shown = matches!(frame.view, View::Host { .. });
+        if is_folder && (shown || is_root || frame.view == View::Scratch) {
+            self.mount(
+                &mut frame,
+                Source::Memory(c"111"),
+                libc::MOUNT_ATTR_NODEV,
+                true,
+                View::Empty,
+            );
+        } else if shown {
+            // Opening a device on a `nodev` mount is refused, even to root.
+            let attributes =
+                libc::MOUNT_ATTR_RDONLY | libc::MOUNT_ATTR_NODEV | libc::MOUNT_ATTR_NOEXEC;
+            let view = frame.view;
+            self.mount(&mut frame, Source::Host(c"dev/null".into()), attributes, false, view);
+        } else if is_folder {
+            self.closed.push(frame.path);
+        }
+        frame.is_cover = shown;
+        // The command has to start somewhere, even with `-r .`.
+        if frame.path == self.inputs.cwd {
+            self.make_passage(frame.path);
+        }
+        frame
+    }
+
+    fn mount(
+        &mut self,
+        frame: &mut Frame<'p>,
+        source: Source,
+        attributes: u64,
+        is_folder: bool,
+        view: View,
+    ) {
+        let path = frame.path;
+        if let Some(parent) = path.parent().filter(|_| !matches!(frame.view, View::Host { .. })) {
+            self.make_passage(parent);
+            self.push(path, if is_folder { Action::Folder(PASSAGE) } else { Action::File });
+        }
+        self.made.insert(path);
+        (frame.view, frame.mounted) = (view, Some(self.layout.steps.len()));
+        let attributes = attributes | libc::MOUNT_ATTR_NOSUID;
+        self.push(path, Action::Mount { source, attributes });
+    }
+
+    fn allow(&mut self, frame: &mut Frame<'p>, rights: Rights, is_folder: bool) {
+        if !(rights - frame.allowed).is_empty() {
+            self.push(frame.path, Action::Allow(self.inputs.landlock.access(rights, is_folder)));
+            frame.allowed |= rights;
+        }
+    }
+
+    /// Makes the folders down to `folder` in the nearest mount, which is one of the planner's own.
+    fn make_passage(&mut self, folder: &'p Path) {
+        let missing: Vec<_> = folder.ancestors().take_while(|at| !self.made.contains(at)).collect();
+        let in_scratch = self.stack.last().is_some_and(|frame| frame.view == View::Scratch);
+        for folder in missing.into_iter().rev() {
+            let writable = in_scratch && self.inputs.policy.rights(folder).has(Access::Write);
+            self.made.insert(folder);
+            self.push(folder, Action::Folder(if writable { 0o755 } else { PASSAGE }));
+        }
+    }
+
+    /// Finishes the mounts that `next` lies outside of.
+    fn leave_until(&mut self, next: Option<&Path>) {
+        while let Some(frame) =
+            self.stack.pop_if(|at| !next.is_some_and(|n| n.starts_with(at.path)))
+        {
+            let Some(start) = frame.mounted else { continue };
+            if frame.view == View::Empty {
+                // "Permission denied" is truer than "No such file", and costs only an empty folder.
+                let closed = self.closed.extract_if(.., |at| at.starts_with(frame.path));
+                for folder in closed.collect::<Vec<_>>() {
+                    if !self.made.contains(folder)
+                        && folder.parent().is_some_and(|p| self.made.contains(p))
+                    {
+                        self.push(folder, Action::Folder(0));
+                    }
+                }
+                self.push(frame.path, Action::Freeze);
+            }
+            if frame.is_cover {
+                self.layout.covers.push(start..self.layout.steps.len());
+                self.covered.insert(frame.path);
+                let is_shown = |at: &&Path| self.inputs.policy.rights(at).has(Access::Read);
+                self.watched.extend(frame.path.ancestors().skip(1).take_while(is_shown));
+            }
+        }
+    }
+
+    fn push(&mut self, path: &Path, action: Action) {
+        self.layout.steps.push(Step { path: relative(path), action });
+    }
+}
+
+/// Steps name paths relative to a root, so that one name serves the host's and the new one.
+pub(super) fn relative(path: &Path) -> CString {
+    match path.strip_prefix("/") {
+        Ok(rest) if !rest.as_os_str().is_empty() => c_string(rest),
+        _ => c".".into(),
+    }
+}
+
+fn c_string(path: &Path) -> CString {
+    CString::new(path.as_os_str().as_bytes())
+        .expect("a path that the kernel has found holds no NUL")
+}

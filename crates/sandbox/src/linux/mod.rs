@@ -1,0 +1,22 @@
+//! The Linux back end.
+//!
+//! The command runs in new user, mount, PID and IPC namespaces, on a root that holds only what is
+//! granted. Mounts take away what Landlock can't, Landlock takes away what mounts can't, and
+//! seccomp closes the calls that would get round both.
+//!
+//! [`layout`] plans the root in the caller. [`init`] is the namespace's first process: it builds
+//! the root, starts the command through [`confine`], and reports back. Since the caller may have
+//! threads, nothing after the fork allocates or takes a lock.
+
+mod channel;
+mod confine;
+mod covers;
+mod init;
+mod kernel;
+mod launch;
+mod layout;
+mod mounts;
+mod seccomp;
+
+pub use kernel::landlock_abi;
+pub(crate) use launch::{Extras, Handover, spawn};

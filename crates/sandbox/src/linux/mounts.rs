@@ -1,0 +1,189 @@
+//! Carries out a layout's steps. This runs after the fork, so it allocates nothing.
+//!
+//! No path is followed through a link: the policy's paths have none, so one that appears now was
+//! put there by a command that is racing the launch.
+
+use std::ffi::{CStr, CString};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+
+use nix::errno::Errno;
+use nix::fcntl::{OFlag, OpenHow, ResolveFlag, openat2};
+
+use super::kernel;
+
+/// One thing to do at a path of the new root.
+pub(super) struct Step {
+    pub path: CString,
+    pub action: Action,
+}
+
+pub(super) enum Action {
+    Folder(u32),
+    File,
+    Link(CString),
+    Mount {
+        source: Source,
+        attributes: u64,
+    },
+    /// A Landlock rule.
+    Allow(u64),
+    /// Makes one of the planner's own mounts read-only, once it is filled.
+    Freeze,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) enum Source {
+    Host(CString),
+    /// The host's terminal device.
+    Terminal(CString),
+    /// A path of the new root.
+    Inside(&'static CStr),
+    /// An empty file system whose top folder has this octal mode.
+    Memory(&'static CStr),
+    Proc,
+    Terminals,
+}
+
+pub(super) struct Roots<'a> {
+    pub host: OwnedFd,
+    pub new: OwnedFd,
+    pub ruleset: BorrowedFd<'a>,
+}
+
+impl<'a> Roots<'a> {
+    /// Mounts the new root on top of the old. This process goes on seeing the host, which it needs
+    /// for covering files again; the command enters the new root and has no way back up.
+    pub fn new(first: &Step, ruleset: BorrowedFd<'a>) -> nix::Result<Self> {
+        let host = open_path(nix::fcntl::AT_FDCWD, c"/")?;
+        // Nothing mounted here may reach the host, and what the host unmounts is let go here.
+        set_attributes(host.as_fd(), 0, libc::MS_SLAVE, true)?;
+        let Action::Mount { source, attributes } = &first.action else { return Err(Errno::EINVAL) };
+        let new = detached(source, *attributes, host.as_fd(), host.as_fd())?;
+        attach(new.as_fd(), host.as_fd())?;
+        Ok(Self { host, new, ruleset })
+    }
+
+    pub fn apply(&self, step: &Step) -> nix::Result<()> {
+        let (root, path) = (self.new.as_raw_fd(), step.path.as_ptr());
+        let place = || open_path(self.new.as_fd(), &step.path);
+        let made = |result: libc::c_int| match Errno::result(result) {
+            Err(Errno::EEXIST) => Ok(()),
+            result => result.map(drop),
+        };
+        match &step.action {
+            // SAFETY: `path` is a C string that outlives the call.
+            Action::Folder(mode) => made(unsafe { libc::mkdirat(root, path, *mode) }),
+            // SAFETY: as above.
+            Action::File => made(unsafe { libc::mknodat(root, path, libc::S_IFREG, 0) }),
+            // SAFETY: as above, and so is `text`.
+            Action::Link(text) => made(unsafe { libc::symlinkat(text.as_ptr(), root, path) }),
+            Action::Mount { source, attributes } => {
+                let mount = detached(source, *attributes, self.host.as_fd(), self.new.as_fd())?;
+                attach(mount.as_fd(), place()?.as_fd())
+            }
+            Action::Allow(access) => kernel::allow(self.ruleset, place()?.as_fd(), *access),
+            Action::Freeze => set_attributes(place()?.as_fd(), libc::MOUNT_ATTR_RDONLY, 0, false),
+        }
+    }
+
+    /// Stops a path from being renamed or removed. The kernel refuses that for a mount point
+    /// anywhere in the namespace, so the mount goes in the host's tree, which the command can't
+    /// see. In the command's own, renames across it would fail.
+    pub fn pin(&self, path: &CStr) -> nix::Result<()> {
+        let place = open(self.host.as_fd(), path, OFlag::O_PATH | OFlag::O_NOFOLLOW)?;
+        attach(clone_tree(place.as_fd())?.as_fd(), place.as_fd())
+    }
+}
+
+pub(super) fn open(root: BorrowedFd, path: &CStr, flags: OFlag) -> nix::Result<OwnedFd> {
+    let how =
+        OpenHow::new().flags(flags | OFlag::O_CLOEXEC).resolve(ResolveFlag::RESOLVE_NO_SYMLINKS);
+    openat2(root, path, how)
+}
+
+fn open_path(root: BorrowedFd, path: &CStr) -> nix::Result<OwnedFd> {
+    open(root, path, OFlag::O_PATH)
+}
+
+fn detached(
+    source: &Source,
+    attributes: u64,
+    host: BorrowedFd,
+    new: BorrowedFd,
+) -> nix::Result<OwnedFd> {
+    let bind = |root: BorrowedFd, path: &CStr| {
+        let tree = clone_tree(open_path(root, path)?.as_fd())?;
+        // Private, or what the host mounts below it later would arrive without these attributes.
+        set_attributes(tree.as_fd(), attributes, libc::MS_PRIVATE, true)?;
+        Ok(tree)
+    };
+    match source {
+        Source::Host(path) | Source::Terminal(path) => bind(host, path),
+        Source::Inside(path) => bind(new, path),
+        Source::Memory(mode) => file_system(c"tmpfs", (c"mode", mode), attributes),
+        // This hides the init, whose memory is a copy of the caller's.
+        Source::Proc => file_system(c"proc", (c"hidepid", c"ptraceable"), attributes),
+        Source::Terminals => file_system(c"devpts", (c"ptmxmode", c"666"), attributes),
+    }
+}
+
+fn file_system(kind: &CStr, (key, value): (&CStr, &CStr), attributes: u64) -> nix::Result<OwnedFd> {
+    const CLOEXEC: libc::c_uint = 1;
+    const SET_STRING: libc::c_uint = 1;
+    const CREATE: libc::c_uint = 6;
+    // SAFETY: every pointer is a C string that outlives its call, and both descriptors are new.
+    unsafe {
+        let context = owned(libc::syscall(libc::SYS_fsopen, kind.as_ptr(), CLOEXEC))?;
+        let fd = context.as_raw_fd();
+        Errno::result(libc::syscall(
+            libc::SYS_fsconfig,
+            fd,
+            SET_STRING,
+            key.as_ptr(),
+            value.as_ptr(),
+            0,
+        ))?;
+        Errno::result(libc::syscall(libc::SYS_fsconfig, fd, CREATE, 0usize, 0usize, 0))?;
+        owned(libc::syscall(libc::SYS_fsmount, fd, CLOEXEC, attributes))
+    }
+}
+
+fn clone_tree(top: BorrowedFd) -> nix::Result<OwnedFd> {
+    let at = (libc::AT_EMPTY_PATH | libc::AT_RECURSIVE).cast_unsigned();
+    let flags = libc::OPEN_TREE_CLONE | libc::OPEN_TREE_CLOEXEC | at;
+    // SAFETY: the path is a C string, and the descriptor is new.
+    unsafe { owned(libc::syscall(libc::SYS_open_tree, top.as_raw_fd(), c"".as_ptr(), flags)) }
+}
+
+fn attach(mount: BorrowedFd, place: BorrowedFd) -> nix::Result<()> {
+    let (flags, none) =
+        (libc::MOVE_MOUNT_F_EMPTY_PATH | libc::MOVE_MOUNT_T_EMPTY_PATH, c"".as_ptr());
+    // SAFETY: both paths are C strings.
+    let result = unsafe {
+        libc::syscall(libc::SYS_move_mount, mount.as_raw_fd(), none, place.as_raw_fd(), none, flags)
+    };
+    Errno::result(result).map(drop)
+}
+
+fn set_attributes(
+    mount: BorrowedFd,
+    set: u64,
+    propagation: u64,
+    recursive: bool,
+) -> nix::Result<()> {
+    let change = libc::mount_attr { attr_set: set, attr_clr: 0, propagation, userns_fd: 0 };
+    let flags = libc::AT_EMPTY_PATH | if recursive { libc::AT_RECURSIVE } else { 0 };
+    let (fd, size) = (mount.as_raw_fd(), size_of::<libc::mount_attr>());
+    // SAFETY: the path is a C string, and `size` describes `change`.
+    let result = unsafe {
+        libc::syscall(libc::SYS_mount_setattr, fd, c"".as_ptr(), flags, &raw const change, size)
+    };
+    Errno::result(result).map(drop)
+}
+
+/// # Safety
+/// `result` must come from a call that returns a new descriptor.
+unsafe fn owned(result: libc::c_long) -> nix::Result<OwnedFd> {
+    // SAFETY: the caller promises that nothing else owns it.
+    Errno::result(result).map(|fd| unsafe { OwnedFd::from_raw_fd(fd as i32) })
+}

@@ -1,0 +1,153 @@
+//! Grants the system and the installed toolchains, found with no child process.
+
+use std::path::{Path, PathBuf};
+
+use leash_policy::{Access, Origin, Platform, Rights, Tier};
+
+use super::draft::Draft;
+use super::preset::{self, Expander, Preset};
+use super::program;
+use crate::paths::{Kind, Resolved};
+
+/// Returns the names of the toolchains that are installed.
+pub(super) fn add(draft: &mut Draft, expander: &Expander) -> Vec<&'static str> {
+    let mut found = Vec::new();
+    for (name, part) in preset::parts(draft.platform) {
+        let mut adding = Adding { draft, expander, origin: Origin::Preset(name), present: false };
+        adding.part(part);
+        if adding.present && !found.contains(&name) {
+            found.push(name);
+        }
+    }
+    for folder in program::search_path(draft.site.variable("PATH")) {
+        add_search_folder(draft, &folder);
+    }
+    found
+}
+
+/// Grants the installation that a `bin` folder belongs to, if a preset recognises one.
+pub(super) fn add_installation(draft: &mut Draft, bin: &Path) {
+    let Some(root) = bin.parent().filter(|_| bin.ends_with("bin")) else { return };
+    if is_granted(draft, root) {
+        return;
+    }
+    for (name, part) in preset::parts(draft.platform) {
+        for prefix in &part.prefixes {
+            if draft.paths.resolve(&root.join(&prefix.marker)).kind.exists() {
+                for folder in &prefix.folders {
+                    let found = draft.paths.resolve(&root.join(folder));
+                    add_programs(draft, found, Origin::Preset(name), "installed programs");
+                }
+            }
+        }
+    }
+}
+
+fn add_search_folder(draft: &mut Draft, folder: &Path) {
+    let found = draft.paths.resolve(&draft.site.cwd.join(folder));
+    if draft.escaping_link(&found).is_none() {
+        add_installation(draft, &found.path);
+        add_programs(draft, found, Origin::Default("folders on PATH"), "folders on PATH");
+    }
+}
+
+fn is_granted(draft: &Draft, folder: &Path) -> bool {
+    draft.rules.iter().any(|rule| {
+        rule.tier == Tier::Grant && rule.rights.has(Access::Exec) && folder.starts_with(&rule.path)
+    })
+}
+
+/// Programs that later run unconfined: executable, and not writable even under a broad grant.
+fn add_programs(draft: &mut Draft, mut found: Resolved, origin: Origin, what: &'static str) {
+    // Xcode's tools load frameworks from all over their application.
+    let is_application = |folder: &&Path| folder.extension().is_some_and(|end| end == "app");
+    if let Some(application) = found.path.ancestors().filter(is_application).last() {
+        found.path = application.to_owned();
+    }
+    let (site, path) = (draft.site, found.path.clone());
+    if site.holds_home(&path) || draft.is_shared_temp(&path) {
+        return;
+    }
+    if draft.escaping_link(&found).is_some() {
+        return;
+    }
+    let in_project = path.starts_with(site.project()) && !site.holds_home(site.project());
+    if !in_project && !site.cwd.starts_with(&path) {
+        draft.keep_links(&found, true);
+        draft.restrict(Tier::Guard, &path, Rights::WRITE, Origin::Guard(what));
+    }
+    draft.offer_found(found, Access::Exec.granted(), origin);
+}
+
+struct Adding<'d, 'a> {
+    draft: &'d mut Draft<'a>,
+    expander: &'d Expander<'d>,
+    origin: Origin,
+    present: bool,
+}
+
+impl Adding<'_, '_> {
+    fn part(&mut self, part: &Preset) {
+        let read_write = Rights::READ | Rights::WRITE;
+        self.grant(&part.read, Rights::READ);
+        self.grant(&part.run, Access::Exec.granted());
+        self.grant(&part.write, read_write);
+        for pattern in &part.installed {
+            if let Some(found) = self.find(pattern) {
+                add_programs(self.draft, found, self.origin.clone(), "installed programs");
+            }
+        }
+        let search_path = self.draft.site.variable("PATH");
+        self.present =
+            part.programs.iter().any(|name| program::search(name.as_ref(), search_path).is_some());
+        self.add_caches(&part.cache, read_write, part.programs.is_empty());
+        self.add_caches(&part.cache_run, read_write | Rights::EXEC, part.programs.is_empty());
+        for path in part.secret.iter().flat_map(|pattern| self.expander.expand_both(pattern)) {
+            self.draft.restrict(Tier::Guard, &path, Rights::ALL, Origin::Guard("tokens"));
+        }
+    }
+
+    fn grant(&mut self, patterns: &[String], rights: Rights) {
+        for pattern in patterns {
+            if pattern.ends_with('*') {
+                if let Some(path) = self.expander.expand(pattern) {
+                    self.draft.offer_prefix(&path, rights, self.origin.clone());
+                }
+            } else if let Some(found) = self.find(pattern) {
+                let home = &self.draft.site.home;
+                if pattern.starts_with('/') && home.starts_with(&found.path) {
+                    // A system folder that holds the home folder, such as /usr for /usr/home/me.
+                    let except = Some(home.clone());
+                    self.draft.grant(found, rights, self.origin.clone()).except = except;
+                } else {
+                    self.draft.offer_found(found, rights, self.origin.clone());
+                }
+            }
+        }
+    }
+
+    fn add_caches(&mut self, patterns: &[String], rights: Rights, always: bool) {
+        for pattern in patterns {
+            let Some(path) = self.expander.expand(pattern) else { continue };
+            if self.present || always {
+                match pattern.ends_with('/') {
+                    true => self.draft.create(&path, Kind::Folder, 0o777),
+                    false => self.draft.create(&path, Kind::File, 0o666),
+                };
+            }
+            let granted = self.draft.offer(&path, rights, self.origin.clone());
+            if let Some(cache) = granted.map(|rule| rule.path.clone()) {
+                self.draft.expose(&cache);
+            }
+        }
+    }
+
+    fn find(&mut self, pattern: &str) -> Option<Resolved> {
+        let path: PathBuf = self.expander.expand(pattern)?;
+        // Another platform's system folders are not this machine's, whatever their names.
+        if pattern.starts_with('/') && Platform::HOST != Some(self.draft.platform) {
+            return Some(Resolved { path, kind: Kind::Folder, links: Vec::new() });
+        }
+        Some(self.draft.paths.resolve(&path))
+    }
+}

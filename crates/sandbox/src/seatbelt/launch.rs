@@ -1,0 +1,211 @@
+//! Starts a command under `sandbox-exec`.
+//!
+//! The profile goes down a pipe, which has no size limit and no name. `sandbox-exec` leaves that
+//! pipe open, shares its exit codes with the command, and loses `DYLD_*` to System Integrity
+//! Protection. So it starts a one-line shell script, already confined, that reports that the
+//! sandbox is up, puts all that right, and replaces itself with the command.
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd, RawFd};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+
+use leash_policy::Access;
+use leash_policy::text::printable;
+use nix::fcntl::{FcntlArg, fcntl};
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::unistd::{Pid, getpgid, getpgrp, ttyname};
+
+use super::{ProfileOptions, compile};
+use crate::Error;
+use crate::plan::Plan;
+use crate::process::{Event, Process, Start};
+
+/// Shells that every macOS has, with the flags that keep them from reading start-up files.
+const SHELLS: [(&str, &str); 2] = [("/bin/bash", "-pc"), ("/bin/zsh", "-fc")];
+const STARTED: &str = "leash: confined";
+/// `sandbox-exec`'s own words are a line or two.
+const MAX_COMPLAINT_BYTES: u64 = 16 << 10;
+
+pub(crate) fn spawn(
+    sandbox_exec: &Path,
+    plan: &Plan,
+    start: Start,
+) -> Result<Box<dyn Process>, Error> {
+    let terminals: Vec<PathBuf> = start.streams.iter().filter_map(|fd| ttyname(fd).ok()).collect();
+    let options =
+        ProfileOptions { tag: &plan.tag, terminals: &terminals, proxy_port: start.proxy_port };
+    let profile = compile(&plan.policy, options)?;
+    let plumbing = |cause: io::Error| Error::io("set up the command's streams", cause);
+    let (profile_reader, mut profile_writer) = io::pipe().map_err(plumbing)?;
+    let (complaints, complaints_writer) = io::pipe().map_err(plumbing)?;
+    let [stdin, stdout, stderr] = start.streams;
+
+    // zsh can only name descriptors of one digit.
+    let mut free = (3..=9).rev().filter(|number| !start.inherited.contains(number));
+    let (Some(profile_number), Some(stderr_number)) = (free.next(), free.next()) else {
+        return Err(Error::Invalid("the arguments name too many of /dev/fd/3 to 9".to_owned()));
+    };
+    let moves = [
+        (above_one_digit(profile_reader.into()).map_err(plumbing)?, profile_number),
+        (above_one_digit(stderr).map_err(plumbing)?, stderr_number),
+    ];
+
+    let mut command = Command::new(sandbox_exec);
+    command.arg("-f").arg(format!("/dev/fd/{profile_number}"));
+    command.args(wrapped(plan, &start.program, profile_number, stderr_number)?);
+    command.env_clear().envs(&plan.environment).current_dir(&plan.site.cwd);
+    command.stdin(stdin).stdout(stdout).stderr(complaints_writer);
+    pass_only(&mut command, moves, start.inherited);
+    let spawned = command.spawn();
+    drop(command);
+    let child = spawned.map_err(|cause| {
+        let path = printable(sandbox_exec);
+        Error::Unavailable(format!("{path} can't be started ({cause}), and Leash needs it"))
+    })?;
+    let mut process = Confined { pid: Pid::from_raw(child.id().cast_signed()), status: None };
+
+    // If this fails, sandbox-exec has gone, and its complaint says why.
+    let _ = without_sigpipe(&profile_writer)
+        .and_then(|()| profile_writer.write_all(profile.as_bytes()));
+    drop(profile_writer);
+    let mut said = Vec::new();
+    let _ = complaints.take(MAX_COMPLAINT_BYTES).read_to_end(&mut said);
+    if said.ends_with(STARTED.as_bytes()) {
+        return Ok(Box::new(process));
+    }
+    let status = process.wait().map_err(|cause| Error::io("wait for sandbox-exec", cause))?;
+    Err(explain(String::from_utf8_lossy(&said).trim(), status))
+}
+
+/// The shell, its script and the command. Only numbers are written into the script.
+fn wrapped(
+    plan: &Plan,
+    program: &Path,
+    profile: RawFd,
+    stderr: RawFd,
+) -> Result<Vec<OsString>, Error> {
+    let may_run = |shell: &str| plan.policy.decide(Access::Exec, Path::new(shell)).allowed;
+    let (shell, flags) = SHELLS.into_iter().find(|(shell, _)| may_run(shell)).ok_or_else(|| {
+        let reason = "Leash starts the command through /bin/bash or /bin/zsh. Allow one of them";
+        Error::unenforceable(Path::new(SHELLS[0].0), reason)
+    })?;
+    let script = format!(
+        "while [ \"$1\" != -- ]; do export \"$1\"; shift; done; shift; \
+         printf '{STARTED}' >&2; exec 2>&{stderr} {stderr}>&- {profile}<&-; exec -a \"$@\""
+    );
+    let mut words: Vec<OsString> = [shell, flags, &script, "leash"].map(Into::into).into();
+    let stripped =
+        plan.environment.iter().filter(|(n, _)| n.as_encoded_bytes().starts_with(b"DYLD_"));
+    words.extend(stripped.map(|(name, value)| [&**name, value].join("=".as_ref())));
+    words.push("--".into());
+    words.extend(plan.command.first().cloned());
+    words.push(program.into());
+    words.extend(plan.command.iter().skip(1).cloned());
+    Ok(words)
+}
+
+fn above_one_digit(fd: OwnedFd) -> io::Result<OwnedFd> {
+    let copy = fcntl(&fd, FcntlArg::F_DUPFD_CLOEXEC(10))?;
+    // SAFETY: `fcntl` has just made this descriptor, and nothing else owns it.
+    Ok(unsafe { std::os::fd::FromRawFd::from_raw_fd(copy) })
+}
+
+/// Closes every descriptor at exec but the standard three, `moves` and `inherited`.
+fn pass_only(command: &mut Command, moves: [(OwnedFd, RawFd); 2], inherited: Vec<RawFd>) {
+    let open = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    let highest = open.filter_map(|entry| entry.file_name().to_str()?.parse::<RawFd>().ok()).max();
+    // The margin covers what other threads open before the fork.
+    let end = highest.map_or(10_240, |highest| highest + 256);
+    let arrange = move || {
+        for number in (3..end).filter(|number| !inherited.contains(number)) {
+            // SAFETY: setting a flag on a descriptor, open or not, touches no memory.
+            unsafe { libc::fcntl(number, libc::F_SETFD, libc::FD_CLOEXEC) };
+        }
+        for (fd, number) in &moves {
+            // SAFETY: what `number` was is closed at exec anyway, and nothing uses it before.
+            nix::errno::Errno::result(unsafe { libc::dup2(fd.as_raw_fd(), *number) })?;
+        }
+        Ok(())
+    };
+    // SAFETY: the closure allocates nothing and makes only async-signal-safe calls.
+    unsafe { command.pre_exec(arrange) };
+}
+
+/// A caller that has not ignored `SIGPIPE` must not die when `sandbox-exec` does.
+fn without_sigpipe(_pipe: &io::PipeWriter) -> io::Result<()> {
+    #[cfg(target_os = "macos")]
+    {
+        const F_SETNOSIGPIPE: libc::c_int = 73;
+        // SAFETY: setting a flag on an open descriptor touches no memory.
+        nix::errno::Errno::result(unsafe { libc::fcntl(_pipe.as_raw_fd(), F_SETNOSIGPIPE, 1) })?;
+    }
+    Ok(())
+}
+
+fn explain(said: &str, status: ExitStatus) -> Error {
+    let words = printable(said.replace('\n', " "));
+    let report = "Please report this, with the output of `leash --print-profile`";
+    Error::Unavailable(if said.contains("sandbox_apply") {
+        "macOS sandboxes don't nest, and this process is already in one. Run Leash from an \
+         ordinary terminal, or run the command without it"
+            .to_owned()
+    } else if said.contains("exceeds maximum") {
+        "macOS can't compile a profile with this many rules. Name folders instead of the files \
+         in them"
+            .to_owned()
+    } else if status.code() == Some(65) {
+        format!("macOS rejected the profile ({words}). {report}")
+    } else if status.signal() == Some(libc::SIGABRT) {
+        format!(
+            "the loader was refused something that it needs. Remove any deny on a system folder. \
+             If there is none: {report}"
+        )
+    } else {
+        format!("sandbox-exec failed before the command started ({status}): {words}")
+    })
+}
+
+/// `sandbox-exec` and the shell both exec, so this is the command itself.
+struct Confined {
+    pid: Pid,
+    status: Option<ExitStatus>,
+}
+
+impl Process for Confined {
+    fn id(&self) -> u32 {
+        self.pid.as_raw().cast_unsigned()
+    }
+
+    fn signal(&self, signal: Signal, whole_group: bool) -> io::Result<()> {
+        // Once it is reaped, the number may be another process's.
+        if self.status.is_some() {
+            return Ok(());
+        }
+        match getpgid(Some(self.pid)) {
+            Ok(group) if whole_group && group != getpgrp() => Ok(killpg(group, signal)?),
+            _ => Ok(kill(self.pid, signal)?),
+        }
+    }
+
+    fn next_event(&mut self, block: bool) -> io::Result<Option<Event>> {
+        let (mut raw, flags) = (0, libc::WUNTRACED | if block { 0 } else { libc::WNOHANG });
+        while self.status.is_none() {
+            // SAFETY: `raw` is a valid place for the status.
+            match unsafe { libc::waitpid(self.pid.as_raw(), &raw mut raw, flags) } {
+                0 => return Ok(None),
+                -1 if nix::errno::Errno::last() == nix::errno::Errno::EINTR => {}
+                -1 => return Err(io::Error::last_os_error()),
+                _ if libc::WIFSTOPPED(raw) => return Ok(Some(Event::from_raw(raw))),
+                _ => self.status = Some(ExitStatus::from_raw(raw)),
+            }
+        }
+        Ok(self.status.map(Event::Exited))
+    }
+
+    fn events(&self) -> Option<BorrowedFd<'_>> {
+        None
+    }
+}

@@ -1,0 +1,112 @@
+//! A run's private temporary folder.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use leash_policy::text::printable;
+use nix::fcntl::AT_FDCWD;
+use nix::sys::stat::{FchmodatFlags, Mode, fchmodat};
+use nix::unistd::geteuid;
+
+use crate::Error;
+
+/// Outside every default grant, and short enough to hold sockets.
+const PARENT: &str = if cfg!(target_os = "macos") { "/private/var/tmp" } else { "/var/tmp" };
+
+/// Picks the path of a new temporary folder.
+pub(crate) fn choose() -> Result<PathBuf, Error> {
+    Ok(format!("{PARENT}/leash-{}/{}", geteuid(), random_name()?).into())
+}
+
+pub(crate) fn random_name() -> Result<String, Error> {
+    let number = getrandom::u64()
+        .map_err(|e| Error::io("get random bytes", io::Error::other(e.to_string())))?;
+    Ok(format!("{:012x}", number >> 16))
+}
+
+/// Removed when dropped. It stays locked meanwhile, which tells it from one whose run was killed.
+#[derive(Debug)]
+pub(crate) struct TempFolder {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl TempFolder {
+    /// Creates the folder that [`choose`] picked.
+    pub fn create(path: &Path) -> Result<Self, Error> {
+        prepare_parent(path.parent().unwrap_or(path))?;
+        loop {
+            match Self::try_create(path) {
+                Ok(Some(folder)) => return Ok(folder),
+                // Another run swept it up before it was locked.
+                Ok(None) => {}
+                Err(cause) => return Err(Error::at("create the temporary folder", path, cause)),
+            }
+        }
+    }
+
+    fn try_create(path: &Path) -> io::Result<Option<Self>> {
+        DirBuilder::new().mode(0o700).create(path)?;
+        let lock = match File::open(path) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
+            opened => opened?,
+        };
+        lock.lock()?;
+        Ok(path.exists().then(|| Self { path: path.to_owned(), _lock: lock }))
+    }
+
+    /// Removes the folders of runs that were killed.
+    pub fn sweep_others(&self) {
+        let entries = self.path.parent().and_then(|parent| fs::read_dir(parent).ok());
+        for path in entries.into_iter().flatten().flatten().map(|entry| entry.path()) {
+            let is_folder = path != self.path && !path.is_symlink() && path.is_dir();
+            match is_folder.then(|| File::open(&path)) {
+                Some(Ok(lock)) if lock.try_lock().is_ok() => remove(&path),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Drop for TempFolder {
+    fn drop(&mut self) {
+        remove(&self.path);
+    }
+}
+
+/// Anyone can create a name in the shared parent, so the one that is there must be the user's own.
+fn prepare_parent(parent: &Path) -> Result<(), Error> {
+    match DirBuilder::new().mode(0o700).create(parent) {
+        Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {}
+        made => {
+            return made.map_err(|cause| Error::at("create the temporary folder", parent, cause));
+        }
+    }
+    let found = parent.symlink_metadata().map_err(|cause| Error::at("use", parent, cause))?;
+    if !found.is_dir() || found.uid() != geteuid().as_raw() || found.mode() & 0o077 != 0 {
+        return Err(Error::Unavailable(format!(
+            "{} is not a folder that only you can open. Remove it",
+            printable(parent)
+        )));
+    }
+    Ok(())
+}
+
+fn remove(path: &Path) {
+    if fs::remove_dir(path).is_err() && fs::remove_dir_all(path).is_err() {
+        // Go and others leave read-only folders behind.
+        open_up(path);
+        let _ = fs::remove_dir_all(path);
+    }
+}
+
+fn open_up(folder: &Path) {
+    let _ = fchmodat(AT_FDCWD, folder, Mode::S_IRWXU, FchmodatFlags::NoFollowSymlink);
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            open_up(&entry.path());
+        }
+    }
+}
