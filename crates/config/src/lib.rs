@@ -20,7 +20,7 @@ mod volume;
 
 pub use config::Config;
 pub use context::Context;
-pub use edit::{Edit, Undo, apply};
+pub use edit::{Edit, Undo, apply, create_file};
 pub use error::{Error, suggestion};
 pub use path::ConfigPath;
 pub use project::{Place, Project, Scope};

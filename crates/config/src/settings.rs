@@ -55,10 +55,18 @@ pub struct Settings {
 
 impl Config {
     pub fn settings(&self, place: &Place) -> Result<Settings, Error> {
+        self.layered(place, Matches::find(&self.document, &self.context, place))
+    }
+
+    /// What `place` would get if no project had an entry.
+    pub fn global_settings(&self, place: &Place) -> Result<Settings, Error> {
+        self.layered(place, Matches::default())
+    }
+
+    fn layered(&self, place: &Place, matches: Matches) -> Result<Settings, Error> {
         let context = &self.context;
         let global = schema::global(&self.document, context)?;
         global.check_conflicts(context, &place.cwd)?;
-        let matches = Matches::find(&self.document, context, place);
         let project_folder = matches.project_folder(context, place);
         let mut settings = Settings { project_folder, ..Settings::default() };
 

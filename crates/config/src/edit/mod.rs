@@ -1,5 +1,6 @@
 //! Changes to one scope of the file.
 
+mod anchor;
 mod steps;
 mod undo;
 
@@ -73,6 +74,16 @@ pub fn apply(context: &Context, scope: &Scope, edits: &[Edit]) -> Result<Undo, E
         Ok(document.text)
     })?;
     Ok(Undo { before, after })
+}
+
+/// Creates the file, private and with a hint in it, if it is missing. Returns its path.
+pub fn create_file(context: &Context) -> Result<PathBuf, Error> {
+    const HINT: &str = "# Leash's settings. `leash config show` prints what applies in a folder.\n";
+    let file = context.config_file();
+    if !file.exists() {
+        store::update(&file, |text| Ok(if text.is_empty() { HINT } else { text }.to_owned()))?;
+    }
+    Ok(file)
 }
 
 /// A change to the document, at a path of keys.
