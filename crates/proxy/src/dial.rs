@@ -110,10 +110,12 @@ fn is_here(host: &Host) -> bool {
     host.is_loopback() || matches!(host, Host::Name(name) if name.ends_with(".localhost"))
 }
 
+/// Names that RFC 6761 reserves are answered without DNS.
 async fn resolve(gate: &Arc<Gate>, endpoint: &Endpoint) -> io::Result<Vec<SocketAddr>> {
     let found: Vec<IpAddr> = match endpoint.host.clone() {
         Host::Ip(address) => vec![address],
         host if is_here(&host) => vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()],
+        Host::Name(name) if name.ends_with(".invalid") => Vec::new(),
         Host::Name(name) => {
             let gate = Arc::clone(gate);
             spawn_blocking(move || (gate.options.resolve)(&name)).await??

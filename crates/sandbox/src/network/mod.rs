@@ -1,57 +1,69 @@
 //! A run's network policy, and its proxy.
 
-use std::net::TcpListener;
+mod gateway;
+#[cfg(target_os = "linux")]
+mod namespace;
+mod reload;
+mod reporting;
+mod variables;
+mod why;
 
-use leash_denials::Recorder;
-use leash_policy::{NetworkMode, NetworkPolicy};
+use leash_policy::{HostRule, NetworkMode, NetworkPolicy, Origin};
 
-use crate::plan::Plan;
+pub(crate) use self::gateway::Gateway;
+pub use self::why::{HostExplanation, why};
 use crate::request::Request;
-use crate::site::{Site, Variables};
+use crate::site::Site;
 use crate::{Error, agents};
 
-/// What the proxy needs to remember from resolving.
-#[derive(Debug, Default)]
-pub(crate) struct Planned;
+/// The part of the network policy that `config.toml` has no say in.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Planned {
+    mode: Option<(NetworkMode, Origin)>,
+    typed: Vec<HostRule>,
+    preset: Vec<HostRule>,
+    uses_config: bool,
+}
 
-/// Layers the command line over the config.
+impl Planned {
+    /// Layers the command line and the agent's preset over the config.
+    fn over(&self, mut network: NetworkPolicy) -> NetworkPolicy {
+        if let Some((mode, origin)) = self.mode.clone() {
+            (network.mode, network.origin) = (mode, origin);
+        }
+        if let Some(rule) = self.typed.iter().find(|rule| rule.allow)
+            && network.mode == NetworkMode::Open
+        {
+            (network.mode, network.origin) = (NetworkMode::Allowlist, rule.origin.clone());
+        }
+        network.rules.extend(self.typed.iter().chain(&self.preset).cloned());
+        network
+    }
+}
+
 pub(crate) fn plan(
     _: &Site,
     request: &Request,
-    _: &agents::Planned,
+    _agent: &agents::Planned,
 ) -> Result<(NetworkPolicy, Planned), Error> {
-    let mut network = request.settings.network();
-    if let Some((mode, origin)) = request.network.clone() {
-        (network.mode, network.origin) = (mode, origin);
+    let planned = Planned {
+        mode: request.network.clone(),
+        typed: request.hosts.clone(),
+        preset: Vec::new(),
+        uses_config: request.uses_config,
+    };
+    let network = planned.over(request.settings.network());
+    let ignored = planned.typed.iter().find(|rule| {
+        let wanted = &rule.pattern.endpoint;
+        let loopback = network.mode == NetworkMode::Local && wanted.host.is_loopback();
+        rule.allow && !loopback && matches!(network.mode, NetworkMode::Off | NetworkMode::Local)
+    });
+    if let Some(HostRule { pattern, .. }) = ignored {
+        let NetworkPolicy { mode, origin, .. } = &network;
+        return Err(Error::Invalid(format!(
+            "cannot allow {pattern} while the network is `{mode}`, set by {origin}. \
+             Use --network allowlist, with --allow-host localhost for loopback"
+        )));
     }
-    if let Some(rule) = request.hosts.iter().find(|rule| rule.allow)
-        && network.mode == NetworkMode::Open
-    {
-        (network.mode, network.origin) = (NetworkMode::Allowlist, rule.origin.clone());
-    }
-    network.rules.extend(request.hosts.iter().cloned());
-    Ok((network, Planned))
-}
-
-/// The run's way out to the network. Dropping it stops the proxy.
-pub(crate) struct Gateway;
-
-impl Gateway {
-    pub fn start(plan: &Plan, _: Option<&Recorder>, _: &mut Variables) -> Result<Self, Error> {
-        if plan.policy.network.needs_proxy() {
-            return Err(Error::Unavailable("rules by host need a proxy, and there is none".into()));
-        }
-        Ok(Self)
-    }
-
-    /// The loopback port at which the command finds the proxy.
-    pub fn port(&self) -> Option<u16> {
-        None
-    }
-
-    /// On Linux, takes the listener that was bound inside the network namespace.
-    #[cfg(target_os = "linux")]
-    pub fn serve(&mut self, _: TcpListener) -> Result<(), Error> {
-        Ok(())
-    }
+    Ok((network, planned))
 }
