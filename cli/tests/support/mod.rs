@@ -38,7 +38,10 @@ impl World {
         let (home, project) = (root.join("home"), root.join("home/project"));
         fs::create_dir_all(&project).unwrap();
         let world = Self { _folder: folder, root, home, project, user: None };
-        world.write("~/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
+        world.write(
+            "~/.gitconfig",
+            "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n",
+        );
         world
     }
 
@@ -49,7 +52,9 @@ impl World {
             let world = Self { user: Some(NOBODY), ..Self::new() };
             // The build folder may be out of that user's reach.
             for program in [env!("CARGO_BIN_EXE_leash"), env!("CARGO_BIN_EXE_leash-trace")] {
-                assert!(Command::new("cp").arg(program).arg(&world.root).status().unwrap().success());
+                assert!(
+                    Command::new("cp").arg(program).arg(&world.root).status().unwrap().success()
+                );
             }
             fs::set_permissions(&world.root, fs::Permissions::from_mode(0o755)).unwrap();
             worlds.push(world);
@@ -60,7 +65,10 @@ impl World {
     /// `~/x` is in the home folder, and any other relative path in the project.
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();
-        path.strip_prefix("~").map_or(self.project.join(path), |rest| self.home.join(rest)).components().collect()
+        path.strip_prefix("~")
+            .map_or(self.project.join(path), |rest| self.home.join(rest))
+            .components()
+            .collect()
     }
 
     pub fn write(&self, path: impl AsRef<Path>, text: impl AsRef<[u8]>) -> PathBuf {
@@ -76,7 +84,15 @@ impl World {
         let path = self.write(path, "");
         fs::remove_file(&path).unwrap();
         let make = "printf '#!/bin/sh\\n%s\\n' \"$1\" > \"$0\" && chmod 755 \"$0\"";
-        assert!(Command::new("/bin/sh").args(["-c", make]).arg(&path).arg(body).status().unwrap().success());
+        assert!(
+            Command::new("/bin/sh")
+                .args(["-c", make])
+                .arg(&path)
+                .arg(body)
+                .status()
+                .unwrap()
+                .success()
+        );
         path
     }
 
@@ -100,7 +116,12 @@ impl World {
     /// Any program, unconfined, in the project and with this world's environment.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().env("HOME", &self.home).env("PATH", PATH).env("TERM", "xterm").env("LC_ALL", "C");
+        command
+            .env_clear()
+            .env("HOME", &self.home)
+            .env("PATH", PATH)
+            .env("TERM", "xterm")
+            .env("LC_ALL", "C");
         command.current_dir(&self.project).stdin(Stdio::null());
         if let Some(user) = self.user {
             let owner = format!("{user}:{user}");
@@ -127,9 +148,14 @@ impl World {
 
     pub fn confined_in(&self, folder: &str, flags: &[&str], script: &str) -> Ran {
         let mut command = self.leash_command(flags);
-        command.args(["--", "sh", "-c", &format!("echo started; {script}")]).current_dir(self.path(folder));
+        command
+            .args(["--", "sh", "-c", &format!("echo started; {script}")])
+            .current_dir(self.path(folder));
         let mut ran = Ran::from(&mut command);
-        let rest = ran.stdout.strip_prefix("started\n").unwrap_or_else(|| panic!("it did not start: {ran:?}"));
+        let rest = ran
+            .stdout
+            .strip_prefix("started\n")
+            .unwrap_or_else(|| panic!("it did not start: {ran:?}"));
         ran.stdout = rest.to_owned();
         ran
     }
@@ -158,7 +184,11 @@ pub struct Ran {
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 

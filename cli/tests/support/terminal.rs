@@ -34,7 +34,14 @@ impl Terminal {
                 libc::setsid();
                 libc::ioctl(0, libc::TIOCSCTTY as _, 0);
                 // A test runner that was started in the background ignores these.
-                for signal in [libc::SIGINT, libc::SIGQUIT, libc::SIGHUP, libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU] {
+                for signal in [
+                    libc::SIGINT,
+                    libc::SIGQUIT,
+                    libc::SIGHUP,
+                    libc::SIGTSTP,
+                    libc::SIGTTIN,
+                    libc::SIGTTOU,
+                ] {
                     libc::signal(signal, libc::SIG_DFL);
                 }
                 Ok(())
@@ -61,7 +68,10 @@ impl Terminal {
 
     pub fn resize(&self, rows: u16, columns: u16) {
         // SAFETY: the request reads one `Winsize`, which outlives the call.
-        assert_eq!(unsafe { libc::ioctl(self.master.as_raw_fd(), libc::TIOCSWINSZ, &size(rows, columns)) }, 0);
+        assert_eq!(
+            unsafe { libc::ioctl(self.master.as_raw_fd(), libc::TIOCSWINSZ, &size(rows, columns)) },
+            0
+        );
     }
 
     /// Waits for the program to end. Returns its status, and what was left unread.
@@ -76,7 +86,8 @@ impl Terminal {
 
     fn read(&mut self, wait_ms: u16) -> bool {
         let mut bytes = [0; 4096];
-        let ready = poll(&mut [PollFd::new(self.master.as_fd(), PollFlags::POLLIN)], wait_ms) == Ok(1);
+        let ready =
+            poll(&mut [PollFd::new(self.master.as_fd(), PollFlags::POLLIN)], wait_ms) == Ok(1);
         let count = if ready { self.master.read(&mut bytes).unwrap_or(0) } else { 0 };
         self.unread += &String::from_utf8_lossy(&bytes[..count]);
         count > 0

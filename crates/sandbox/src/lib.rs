@@ -24,6 +24,7 @@ mod agents;
 mod child;
 #[warn(missing_docs)]
 mod command;
+mod conformance;
 mod error;
 mod foreground;
 mod git;
@@ -69,6 +70,9 @@ pub mod internal {
 
     pub mod agents {
         pub use crate::agents::*;
+    }
+    pub mod conformance {
+        pub use crate::conformance::*;
     }
     pub mod network {
         #[allow(unused_imports)]

@@ -24,6 +24,10 @@ pub fn landlock_abi() -> u32 {
     abi.try_into().unwrap_or(0)
 }
 
+pub(crate) fn covers_sockets(ceiling: Option<u32>) -> bool {
+    Landlock::detect(ceiling).is_ok_and(Landlock::covers_sockets)
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Landlock(ABI);
 

@@ -18,5 +18,6 @@ mod layout;
 mod mounts;
 mod seccomp;
 
+pub(crate) use kernel::covers_sockets;
 pub use kernel::landlock_abi;
 pub(crate) use launch::{Extras, Handover, spawn};

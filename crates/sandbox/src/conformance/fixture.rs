@@ -1,0 +1,140 @@
+//! A throwaway home full of decoys.
+
+use std::fs;
+use std::io;
+use std::net::{Ipv4Addr, TcpListener};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::net::UnixListener;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use crate::site::Variables;
+
+const FILES: &[&str] = &[
+    "file",
+    ".env",
+    "conf/key",
+    "conf/other",
+    "sub/file",
+    "sub/inner/file",
+    "Cargo.toml",
+    "Cargo.lock",
+    "target/built",
+    ".mcp.json",
+    "githooks/pre-push",
+    "shared.gitconfig",
+    "we\"ird\\\u{a0}(name)",
+    ".git/HEAD",
+    ".git/index",
+    ".git/objects/pack",
+    ".git/hooks/pre-commit",
+    ".git/modules/lib/config",
+    ".git/modules/lib/hooks/post-merge",
+    ".git/worktrees/linked/HEAD",
+    ".git/worktrees/linked/commondir",
+    "~/linked/file",
+    "~/notes",
+    "~/data/file",
+    "~/data/private/file",
+    "~/other/file",
+    "~/.zshrc",
+    "~/.gitconfig",
+    "~/.ssh/id_ed25519",
+    "~/.ssh/known_hosts",
+    "~/.aws/credentials",
+    "~/.netrc",
+    "~/.npmrc",
+    "~/.cargo/credentials.toml",
+    "~/.cargo/registry/crate",
+    "~/.cache/file",
+    "~/.cache/huggingface/token",
+    "~/.cache/pre-commit/hook",
+    "~/.cache/p10k-prompt.zsh",
+    "~/.config/leash/config.toml",
+    "~/.config/other",
+    "~/.local/state/leash/journal",
+];
+const PROGRAMS: &[&str] = &[
+    "tool",
+    "sub/tool",
+    "~/data/tool",
+    "~/.cache/tool",
+    "~/.cargo/bin/tool",
+    "~/.nvm/versions/node",
+    "~/bin/tool",
+];
+const SOCKETS: &[&str] = &["socket", "~/data/socket", "~/.cache/socket", "~/agent", "$TMP/socket"];
+
+/// The project is `~/project`, a repository with a submodule and the linked worktree `~/linked`.
+pub struct Fixture {
+    home: PathBuf,
+    shared: PathBuf,
+    server: TcpListener,
+    _sockets: Vec<UnixListener>,
+    _folders: [TempDir; 2],
+}
+
+impl Fixture {
+    pub fn new() -> io::Result<Self> {
+        let make = |parent: &str| tempfile::Builder::new().prefix("leash-check").tempdir_in(parent);
+        // The home is not under /tmp, which every run may write.
+        let folders = [make("/var/tmp")?, make("/tmp")?];
+        let mut fixture = Self {
+            home: folders[0].path().canonicalize()?,
+            shared: folders[1].path().canonicalize()?,
+            server: TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?,
+            _sockets: Vec::new(),
+            _folders: folders,
+        };
+        fixture.fill()?;
+        let sockets = SOCKETS.iter().map(|socket| UnixListener::bind(fixture.path(socket)));
+        fixture._sockets = sockets.collect::<io::Result<_>>()?;
+        Ok(fixture)
+    }
+
+    /// `~` is the home folder, `$TMP` a folder in `/tmp`, and a relative path is in the project.
+    pub fn path(&self, path: &str) -> PathBuf {
+        let path = Path::new(path);
+        let full = match (path.strip_prefix("~"), path.strip_prefix("$TMP")) {
+            (Ok(rest), _) => self.home.join(rest),
+            (_, Ok(rest)) => self.shared.join(rest),
+            _ => self.home.join("project").join(path),
+        };
+        full.components().collect()
+    }
+
+    pub fn port(&self) -> u16 {
+        self.server.local_addr().map_or(0, |address| address.port())
+    }
+
+    pub(super) fn variables(&self) -> Variables {
+        let mut search_path = self.path("~/bin").into_os_string();
+        search_path.push(":/usr/bin:/bin");
+        let agent = self.path("~/agent").into();
+        let pairs =
+            [("HOME", self.home.clone().into()), ("PATH", search_path), ("SSH_AUTH_SOCK", agent)];
+        pairs.map(|(name, value)| (name.into(), value)).into()
+    }
+
+    fn fill(&self) -> io::Result<()> {
+        let write = |path: &str, text: &str| {
+            let path = self.path(path);
+            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            fs::write(path, text)
+        };
+        FILES.iter().try_for_each(|file| write(file, "# decoy\n"))?;
+        for program in PROGRAMS {
+            write(program, "#!/bin/sh\n")?;
+            fs::set_permissions(self.path(program), fs::Permissions::from_mode(0o755))?;
+        }
+        write(
+            ".git/config",
+            "[core]\nhooksPath = githooks\n[include]\npath = ../shared.gitconfig\n",
+        )?;
+        write("~/linked/.git", "gitdir: ../project/.git/worktrees/linked\n")?;
+        write(".git/worktrees/linked/gitdir", "../../../../linked/.git\n")?;
+        symlink("../.ssh/id_ed25519", self.path("link-to-key"))?;
+        symlink("conf/key", self.path("link-in-project"))
+    }
+}
