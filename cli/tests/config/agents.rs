@@ -1,0 +1,213 @@
+//! Agents' folders and keys, with shell scripts standing in for the agents.
+
+use crate::support::{SECRET, World};
+use crate::{agent, agent_command, started};
+
+/// Each agent, its folder as it would find it, and the folder in the real home.
+const AGENTS: [(&str, &str, &str); 5] = [
+    ("claude", "${CLAUDE_CONFIG_DIR:-$HOME/.claude}", "~/.claude"),
+    ("codex", "${CODEX_HOME:-$HOME/.codex}", "~/.codex"),
+    ("gemini", "$HOME/.gemini", "~/.gemini"),
+    ("qwen", "$HOME/.qwen", "~/.qwen"),
+    ("opencode", "${XDG_DATA_HOME:-$HOME/.local/share}/opencode", "~/.local/share/opencode"),
+];
+
+#[test]
+fn an_agent_has_its_folder_only_when_approved() {
+    for world in World::for_each_user() {
+        for (name, seen, real) in AGENTS {
+            let login = world.write(format!("{real}/login"), SECRET);
+            let read = format!("cat {}", login.display());
+            let write = format!("mkdir -p {seen} && echo new > {seen}/new && git config user.name");
+            for decision in [String::new(), format!("volumes.{name} = false")] {
+                world.config(&decision);
+                agent(&world, &["+r", "~"], name, &read).is_refused();
+                agent(&world, &[], name, &write).succeeds().prints("Test\n");
+                assert!(!world.path(real).join("new").exists(), "{name}");
+            }
+            world.config(&format!("volumes.{name} = true"));
+            agent(&world, &[], name, &read).prints(SECRET).is_quiet();
+            agent(&world, &[], name, &write).succeeds().is_quiet();
+            assert_eq!(world.read(format!("{real}/new")), "new\n");
+            world.confined(&["+r", "~"], &read).is_refused();
+        }
+    }
+}
+
+#[test]
+fn a_saved_approval_creates_no_folder() {
+    let world = World::new();
+    for (name, seen, real) in AGENTS {
+        world.config(&format!("volumes.{name} = true"));
+        agent(&world, &[], name, &format!("mkdir -p {seen}/a")).succeeds().is_quiet();
+        assert!(!world.path(real).exists(), "{name}");
+    }
+}
+
+#[test]
+fn a_moved_folder_is_followed_and_the_usual_one_stays_closed() {
+    let world = World::new();
+    world.config("volumes.codex = true");
+    world.write("~/.codex/login", SECRET);
+    world.write("~/work/login", "moved");
+    let mut command =
+        agent_command(&world, &["+r", "~"], "codex", "cat $CODEX_HOME/login ~/.codex/login");
+    started(command.env("CODEX_HOME", world.path("~/work"))).is_refused().prints("moved");
+}
+
+#[test]
+fn opencode_gets_its_table_but_not_its_programs() {
+    let world = World::new();
+    world.config("volumes.opencode = true");
+    world.shell("cd; mkdir -p .config/opencode .local/state/opencode .opencode/bin; mkdir -p .local/share/opencode; cd .local/share/opencode; mkdir bin log snapshot storage");
+    let write = "cd ~/.local/share/opencode && touch auth.json log/a snapshot/a storage/a \
+                 ~/.config/opencode/a ~/.local/state/opencode/a ~/.opencode/a";
+    agent(&world, &[], "opencode", write).succeeds().is_quiet();
+    agent(&world, &[], "opencode", "touch ~/.local/share/opencode/bin/a").is_refused();
+    agent(&world, &[], "opencode", "touch ~/.opencode/bin/a").is_refused();
+}
+
+#[test]
+fn an_installed_agent_runs_from_its_closed_folder_and_a_planted_link_opens_nothing() {
+    let world = World::new();
+    world.write("~/.claude/local/library", "loaded");
+    let program = world.script("~/.claude/local/claude", "cat ~/.claude/local/library");
+    world.leash(&[program.to_str().unwrap()]).succeeds().prints("loaded");
+    world.write("~/private/key", SECRET);
+    world.shell("rm -r ~/.claude/local && ln -s ../private ~/.claude/local");
+    agent(&world, &[], "claude", "cat ~/private/key").is_refused();
+}
+
+#[test]
+fn keys_go_to_their_own_agent_and_anything_else_beats_them() {
+    let world = World::new();
+    let show = "echo $ANTHROPIC_API_KEY,$OPENAI_API_KEY,$GEMINI_API_KEY,$DASHSCOPE_API_KEY";
+    let run = |flags: &[&str], name| {
+        let keys = [("ANTHROPIC", "a"), ("OPENAI", "o"), ("GEMINI", "g"), ("DASHSCOPE", "d")];
+        let keys = keys.map(|(maker, key)| (format!("{maker}_API_KEY"), key));
+        started(agent_command(&world, flags, name, show).envs(keys)).stdout
+    };
+    let names = ["claude", "codex", "gemini", "qwen", "opencode", "make"];
+    let expected = ["a,,,\n", ",o,,\n", ",,g,\n", ",o,,d\n", "a,o,g,d\n", ",,,\n"];
+    assert_eq!(names.map(|name| run(&[], name)), expected);
+    world.config(
+        "leash.envvars = { OPENAI_API_KEY = 2, GEMINI_API_KEY = 2, DASHSCOPE_API_KEY = 2 }\n\
+         projects.'~/project'.envvars = { GEMINI_API_KEY = 3, DASHSCOPE_API_KEY = 3 }",
+    );
+    assert_eq!(run(&["-e", "DASHSCOPE_API_KEY=4"], "opencode"), "a,2,3,4\n");
+}
+
+#[test]
+fn only_the_running_agent_writes_its_project_settings() {
+    let world = World::new();
+    world.write(".claude/settings.json", "{}");
+    let write = "echo {} > .claude/settings.json";
+    agent(&world, &[], "claude", write).succeeds();
+    agent(&world, &[], "codex", write).is_refused();
+    world.confined(&[], write).is_refused();
+    world.confined(&["+w", ".claude"], write).succeeds();
+}
+
+#[test]
+fn claude_saves_through_locks_and_temporary_files() {
+    for world in World::for_each_user() {
+        world.config("volumes.claude = true");
+        world.write("~/.claude/x", "");
+        world.write("~/dotfiles/claude.json", "{}");
+        let save = "cd && mkdir .claude.lock .claude.json.lock && echo '[1]' > .claude.json.tmp.1.2 && \
+                    mv .claude.json.tmp.1.2 .claude.json && rmdir .claude.lock .claude.json.lock";
+        agent(&world, &[], "claude", save).succeeds().is_quiet();
+        assert_eq!(world.read("~/.claude.json"), "[1]\n");
+        agent(&world, &[], "claude", "cat ~/.claude.json").prints("[1]\n");
+        agent(&world, &["-r", "~/.claude.json"], "claude", "cat ~/.claude.json").is_refused();
+        agent(&world, &["-w", "~/.claude.json"], "claude", "echo 2 > ~/.claude.json").is_refused();
+        assert_eq!(world.read("~/.claude.json"), "[1]\n");
+        agent(&world, &[], "codex", "cat ~/.claude.json").is_refused();
+    }
+}
+
+#[cfg(target_os = "linux")]
+mod working_copy {
+    use std::process::Stdio;
+
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::support::{Ran, eventually};
+
+    fn approved() -> World {
+        let world = World::new();
+        world.config("volumes.claude = true");
+        world.write("~/.claude/x", "");
+        world.write("~/dotfiles/claude.json", r#"{"old": 0}"#);
+        world.shell("ln -s dotfiles/claude.json ~/.claude.json");
+        world
+    }
+
+    /// Replaces the real file with `outside` while claude writes `inside`.
+    fn race(world: &World, inside: &str, outside: &str) -> Ran {
+        let script = format!("echo '{inside}' > ~/.claude.json; touch ready; cat");
+        let mut command = agent_command(world, &[], "claude", &script);
+        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let child = child.spawn().unwrap();
+        eventually("claude to save", || world.path("ready").exists());
+        world.write("~/.claude.json", outside);
+        Ran::from(child.wait_with_output().unwrap()).succeeds()
+    }
+
+    #[test]
+    fn an_outside_edit_is_merged_and_a_link_survives() {
+        let world = approved();
+        race(&world, r#"{"old": 0, "in": 1}"#, r#"{"old": 2, "out": 2}"#).is_quiet();
+        let merged: Value = serde_json::from_str(&world.read("~/dotfiles/claude.json")).unwrap();
+        assert_eq!(merged, json!({"old": 2, "in": 1, "out": 2}));
+        assert!(world.path("~/.claude.json").is_symlink());
+    }
+
+    #[test]
+    fn what_cannot_be_merged_is_kept_aside() {
+        let world = approved();
+        race(&world, "inside", "outside").says("claude.json.leash-");
+        assert_eq!(world.shell("cat ~/.claude.json ~/dotfiles/*.leash-*"), "outsideinside\n");
+    }
+
+    #[test]
+    fn a_link_in_its_place_is_not_followed() {
+        let world = approved();
+        let key = world.write("~/private/key", SECRET);
+        let plant = format!("ln -sf {} ~/.claude.json", key.display());
+        agent(&world, &[], "claude", &plant).succeeds().says("could not save");
+        assert_eq!(world.read("~/.claude.json"), r#"{"old": 0}"#);
+    }
+
+    #[test]
+    fn other_writes_to_the_home_folder_are_dropped_and_reported() {
+        let world = approved();
+        agent(&world, &[], "claude", "echo x > ~/.bashrc").says("~/.bashrc was not kept");
+        assert!(!world.path("~/.bashrc").exists());
+    }
+}
+
+#[test]
+fn the_macos_profile_opens_the_keychain_to_an_approved_agent_alone() {
+    let world = World::new();
+    world.write("~/.claude/x", "");
+    let profile = |name| world.leash(&["--print-profile", name]).succeeds();
+    let lock = "/.claude.lock\"";
+    assert!(!profile("claude").stdout.contains("SecurityServer"));
+    assert!(!profile("claude").stdout.contains(lock));
+    world.config("volumes.claude = true");
+    let approved = profile("claude").is_quiet().stdout;
+    assert!(approved.contains("SecurityServer") && approved.contains(lock), "{approved}");
+    assert!(!profile("make").stdout.contains("SecurityServer"));
+}
+
+#[test]
+fn codex_users_on_macos_are_told_about_its_sandbox() {
+    let world = World::new();
+    world.leash(&["--print-profile", "codex"]).says("--sandbox danger-full-access");
+    world.leash(&["--print-profile", "codex", "--sandbox=danger-full-access"]).is_quiet();
+    world.config("volumes.codex = true");
+    world.write("~/.codex/config.toml", "sandbox_mode = \"danger-full-access\"");
+    world.leash(&["--print-profile", "codex"]).is_quiet();
+}

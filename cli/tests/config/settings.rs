@@ -1,0 +1,106 @@
+//! What the file does to a run.
+
+use std::os::unix::fs::symlink;
+
+use crate::support::{SECRET, World};
+
+#[test]
+fn a_volume_gives_its_mode_and_no_more() {
+    let world = World::new();
+    world.script("~/data/tool", "echo ran");
+    world.confined(&[], "cat ~/data/tool").is_refused();
+    for (mode, expected) in [("ro", "r"), ("rw", "rw"), ("rx", "rx"), ("rwx,z", "rwx")] {
+        world.config(&format!("[volumes]\n'~/data' = '{mode}'"));
+        let probe = "test -n \"$(cat ~/data/tool)\" && printf r; touch ~/data/new && printf w; \
+                     ~/data/tool >/dev/null && printf x";
+        world.confined(&[], probe).prints(expected);
+    }
+    world.confined(&["--no-config"], "cat ~/data/tool").is_refused();
+    world.confined(&["--volume", "../data:ro"], "cat ~/data/tool").succeeds();
+    world.confined(&["--volume", "../data:ro"], "touch ~/data/new").is_refused();
+}
+
+#[test]
+fn a_variable_under_a_target_leads_to_the_volume() {
+    let world = World::new();
+    world.write(".dev/env", "found");
+    world.write(".dev/key", SECRET);
+    world.config(
+        "[projects.'~/project']\nvolumes.'./.dev' = '/leash-test/dev:ro'\n\
+         envvars.DEV = '/leash-test/dev'\ndeny.read = ['./.dev/key']",
+    );
+    world.confined(&[], "cat $DEV/env").prints("found").is_quiet();
+    world.confined(&[], "cat $DEV/key").is_refused();
+    world.leash(&["--print-profile"]).succeeds();
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_target_has_its_mode_and_hides_nothing() {
+    let world = World::new();
+    world.write("~/data/file", "x");
+    world.confined(&["--volume", "~/data:/leash-test:ro"], "touch /leash-test/new").is_refused();
+    world.confined(&["--volume", "~/data:/leash-test"], "touch /leash-test/new").succeeds();
+    assert!(world.path("~/data/new").exists());
+    let placeholder = format!("~/data:{}/new", world.project.display());
+    for volume in ["~/data:/usr/lib", "~/data:/", &placeholder] {
+        world.leash(&["--volume", volume, "true"]).exits(1).says("Choose another target");
+    }
+}
+
+#[test]
+fn a_project_cancels_a_volume_for_itself_alone() {
+    let world = World::new();
+    world.init_git();
+    world.write("~/notes/a", SECRET);
+    world.shell("mkdir src ../project2");
+    world.config(
+        "[volumes]\n'~/notes' = 'ro'\n[projects.'~/project'.volumes]\n'${HOME}/notes' = false",
+    );
+    world.confined_in("src", &[], "cat ~/notes/a").is_refused();
+    world.confined_in("~/project2", &[], "cat ~/notes/a").prints(SECRET);
+}
+
+#[test]
+fn a_missing_source_is_skipped_and_a_planted_link_is_refused() {
+    let world = World::new();
+    world.config("[projects.'~/project'.volumes]\n'./.dev' = 'rw'");
+    world.confined(&[], "true").succeeds().says(".dev");
+    world.write("~/private/key", SECRET);
+    symlink("../private", world.path(".dev")).unwrap();
+    world.leash(&["cat", ".dev/key"]).exits(1).says("planted").prints("");
+}
+
+#[test]
+fn a_worktree_and_a_planted_repository_keep_the_denies() {
+    let world = World::new();
+    world.write("sub/key", SECRET);
+    world.init_git();
+    world.shell("git worktree add -q ../fix && git init -q sub");
+    world.confined_in("~/fix", &[], "cat sub/key").prints(SECRET);
+    world.config("[projects.'~/project']\nenvvars.A = 1\ndeny.read = ['./sub/key']");
+    world.confined_in("~/fix", &[], "echo $A; cat sub/key").is_refused().prints("1\n");
+    world.confined_in("sub", &[], "echo $A; cat key").is_refused().prints("\n");
+}
+
+#[test]
+fn a_bad_file_stops_the_run_unless_it_is_ignored() {
+    let world = World::new();
+    for text in
+        ["\n[volumez]", "[volumes]\n'~/a' = '/a:r0'", "\n[volumes", "\nleash.deny.read = ['$NO']"]
+    {
+        world.config(text);
+        world.leash(&["touch", "marker"]).exits(1).says("config.toml:2");
+        assert!(!world.path("marker").exists());
+        world.confined(&["--no-config"], "true").succeeds().is_quiet();
+    }
+}
+
+#[test]
+fn why_cites_the_line() {
+    let world = World::new();
+    world.write("~/data/key", SECRET);
+    world.config("[volumes]\n'~/data' = 'ro'\n[leash.deny]\nread = [\n'~/data/key']");
+    assert!(world.leash(&["why", "read", "~/data"]).succeeds().stdout.contains("config.toml:2"));
+    assert!(world.leash(&["why", "read", "~/data/key"]).exits(1).stdout.contains("config.toml:5"));
+}
