@@ -1,9 +1,14 @@
-# Works with macOS's make 3.81.
+# Works with macOS's make 3.81. Each target installs the tools that it needs.
 
 PREFIX ?= $(HOME)/.local
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 
-.PHONY: build demo install test test-cli lint check-macos
+.PHONY: build demo install uninstall run-app
+.PHONY: test test-cli test-app test-agents test-install bench lint check-macos
+.PHONY: app dmg cask archive
+
+# The targets share cargo's folders, and cargo uses every core already.
+.NOTPARALLEL:
 
 build:
 	@scripts/setup build
@@ -13,18 +18,49 @@ demo: build
 	@scripts/demo "$(TARGET_DIR)/release/leash"
 
 install: build
-	install -d "$(DESTDIR)$(PREFIX)/bin"
-	install "$(TARGET_DIR)/release/leash" "$(TARGET_DIR)/release/leash-trace" "$(DESTDIR)$(PREFIX)/bin"
+	packaging/install "$(TARGET_DIR)/release" "$(DESTDIR)$(PREFIX)"
 
-test: test-cli
+uninstall:
+	packaging/install --remove "$(DESTDIR)$(PREFIX)"
+
+run-app:
+	scripts/run-app
+
+test: test-cli test-app
 
 test-cli:
 	@scripts/setup
 	cargo test --locked
 
+test-app:
+	scripts/test-app
+
+test-agents:
+	@scripts/setup
+	cargo build --locked -p leash-cli
+	scripts/test-agents "$(TARGET_DIR)/debug/leash"
+
+test-install: archive
+	scripts/test-install "$(TARGET_DIR)"
+
+bench: build
+	bench/run
+
 lint:
-	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- -D warnings
+	scripts/lint
 
 check-macos:
 	scripts/check-macos
+
+app:
+	packaging/bundle app
+
+dmg:
+	packaging/bundle dmg
+
+# REPOSITORY=OWNER/NAME overrides the git remote.
+cask:
+	packaging/cask $(if $(REPOSITORY),--repository "$(REPOSITORY)")
+
+archive: build
+	packaging/archive "$(TARGET_DIR)/release"

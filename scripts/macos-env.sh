@@ -2,11 +2,12 @@
 # can, and else conda-forge's toolchain.
 # shellcheck shell=bash disable=SC2154
 
-if [ -d "$tools/mac/bin" ] || ! rustup target add aarch64-apple-darwin x86_64-apple-darwin >/dev/null 2>&1; then
+if [ -e "$tools/mac/.installed" ] || ! rustup target add aarch64-apple-darwin x86_64-apple-darwin >/dev/null 2>&1; then
   from_conda mac rust=1.94.0 rust-std-aarch64-apple-darwin=1.94.0 rust-std-x86_64-apple-darwin=1.94.0
   PATH=$tools/mac/bin:$PATH
 fi
 export CARGO_TARGET_DIR=${MACOS_TARGET_DIR:-$tools/target-macos}
+export MACOSX_DEPLOYMENT_TARGET=13.0
 
 if [ "$(uname)" != Darwin ]; then
   need clang clang

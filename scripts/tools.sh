@@ -14,14 +14,29 @@ have() {
   command -v "$1" >/dev/null 2>&1
 }
 
+# The version of Leash.
+version() {
+  sed -n 's/^version = "\(.*\)"$/\1/p' "$root/Cargo.toml"
+}
+
+# This machine, as archives name it: linux-x86_64, macos-arm64.
+platform() {
+  uname -sm | tr '[:upper:] ' '[:lower:]-' | sed 's/^darwin/macos/'
+}
+
+# from_apt PACKAGE...
+from_apt() {
+  local sudo=
+  [ "$(id -u)" = 0 ] || sudo=sudo
+  $sudo apt-get update -qq
+  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"
+}
+
 # need COMMAND DEBIAN-PACKAGE [HOMEBREW-FORMULA]
 need() {
   have "$1" && return
   if have apt-get; then
-    local sudo=
-    [ "$(id -u)" = 0 ] || sudo=sudo
-    $sudo apt-get update -qq
-    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$2"
+    from_apt "$2"
   elif have brew; then
     brew install "${3:-$2}"
   else
@@ -29,11 +44,30 @@ need() {
   fi
 }
 
+# is_installed FOLDER PACKAGE...: false after an interrupted install, or once the list has changed.
+is_installed() {
+  [ "$(cat "$tools/$1/.installed" 2>/dev/null)" = "${*:2}" ]
+}
+
 # from_conda FOLDER PACKAGE...: installs from conda-forge into $tools/FOLDER, once.
 from_conda() {
+  is_installed "$@" && return
   local folder=$tools/$1
   shift
-  [ -d "$folder/bin" ] && return
   have micromamba || fail "micromamba is needed to install $*. See https://mamba.readthedocs.io"
+  rm -rf "$folder"
   micromamba create -q -y -p "$folder" -c conda-forge "$@"
+  echo "$*" >"$folder/.installed"
+}
+
+# from_pypi FOLDER PACKAGE...: installs into a virtual environment at $tools/FOLDER, once.
+from_pypi() {
+  is_installed "$@" && return
+  local folder=$tools/$1
+  shift
+  need python3 python3 python
+  python3 -c 'import ensurepip' 2>/dev/null || from_apt python3-venv
+  python3 -m venv --clear "$folder"
+  "$folder/bin/pip" install -q --disable-pip-version-check "$@"
+  echo "$*" >"$folder/.installed"
 }
