@@ -46,7 +46,7 @@ fn claude_completes_a_turn_with_only_its_api_allowed() {
     for real in ["*.com", "*.ai"] {
         command.args(["--deny-host", real]);
     }
-    command.args(["-e", &base, "claude", "-p", "marco"]);
-    command.env("PATH", std::env::var_os("PATH").unwrap()).env("ANTHROPIC_API_KEY", "sk-mock");
+    command.args(["-e", &base, "-e", "ANTHROPIC_API_KEY=sk-mock", "claude", "-p", "marco"]);
+    command.env("PATH", std::env::var_os("PATH").unwrap());
     Ran::from(&mut command).succeeds().prints("polo\n");
 }

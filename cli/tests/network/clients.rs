@@ -110,7 +110,7 @@ fn cargo_reads_a_registry() {
 }
 
 #[test]
-#[ignore = "needs Go"]
+#[ignore = "needs Go; scripts/test-clients installs it"]
 fn go_lists_a_modules_versions() {
     let index @ Index { world, url, .. } = &Index::new();
     world.write("~/index/a.test/tiny/@v/list", "v1.0.0\n");
@@ -121,7 +121,7 @@ fn go_lists_a_modules_versions() {
 }
 
 #[test]
-#[ignore = "needs Node 22.21, 24 or later"]
+#[ignore = "needs Node 24; scripts/test-clients installs it"]
 fn nodes_fetch() {
     let index = Index::new();
     index.world.write("~/index/file", "hello");

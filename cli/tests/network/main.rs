@@ -5,6 +5,7 @@
 mod agent;
 mod clients;
 mod explaining;
+mod library;
 mod live;
 mod loopback;
 mod rules;
