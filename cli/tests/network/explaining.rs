@@ -87,3 +87,17 @@ fn the_macos_profile_opens_one_port_and_no_resolver() {
         assert_eq!(profile.contains("trustd.agent"), expected.contains(&proxy), "{flags:?}");
     }
 }
+
+#[test]
+fn an_agents_preset_allows_its_own_api_and_nobody_elses() {
+    let world = World::new();
+    let why = |flags: &[&str], host, command| {
+        world.leash(&[&["why"], flags, &["net", host, "--", command]].concat())
+    };
+    let (listed, api) = (["--network", "allowlist"], "api.anthropic.com:443");
+    assert!(why(&listed, api, "claude").succeeds().stdout.contains("the claude preset"));
+    why(&listed, api, "codex").exits(1);
+    why(&listed, api, "curl").exits(1);
+    why(&["--deny-host", api], api, "claude").exits(1);
+    why(&[], "a.test:443", "claude").succeeds();
+}

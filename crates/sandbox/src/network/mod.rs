@@ -44,12 +44,12 @@ impl Planned {
 pub(crate) fn plan(
     _: &Site,
     request: &Request,
-    _agent: &agents::Planned,
+    agent: &agents::Planned,
 ) -> Result<(NetworkPolicy, Planned), Error> {
     let planned = Planned {
         mode: request.network.clone(),
         typed: request.hosts.clone(),
-        preset: Vec::new(),
+        preset: agent.hosts.clone(),
         uses_config: request.uses_config,
     };
     let network = planned.over(request.settings.network());
