@@ -1,0 +1,90 @@
+<script lang="ts">
+  import { onMount } from "svelte";
+  import Activity from "./activity/Activity.svelte";
+  import Alerts from "./Alerts.svelte";
+  import { call } from "./api";
+  import Doctor from "./Doctor.svelte";
+  import Toast from "./parts/Toast.svelte";
+  import { query } from "./query.svelte";
+  import ScopePage from "./scope/ScopePage.svelte";
+  import Sidebar from "./Sidebar.svelte";
+  import { chooseProject, connect, store, undo } from "./store.svelte";
+  import Welcome from "./Welcome.svelte";
+
+  const status = query(
+    () => store.news.activity,
+    () => call("get_status"),
+  );
+  const runs = query(
+    () => store.news.activity,
+    () => call("list_runs"),
+  );
+  const config = query(
+    () => store.news.settings,
+    () => call("list_projects"),
+  );
+  const projects = $derived(config.value?.entries ?? []);
+  const running = $derived(runs.value?.filter((run) => run.state.kind === "running").length ?? 0);
+  const folder = $derived(store.page.page === "project" ? store.page.folder : null);
+
+  let sidebar = $state<{ focusSearch: () => void }>();
+
+  // News that came before the window was listening is made up for.
+  onMount(() => void connect().then(() => [store.news.activity++, store.news.settings++]));
+
+  function shortcut(event: KeyboardEvent) {
+    const actions: Record<string, (() => unknown) | undefined> = {
+      "1": () => (store.page = { page: "activity" }),
+      "2": () => (store.page = { page: "global" }),
+      f: () => sidebar?.focusSearch(),
+      o: chooseProject,
+      z: event.target instanceof HTMLInputElement ? undefined : undo,
+    };
+    const action = (status.value?.isMac ? event.metaKey : event.ctrlKey) && actions[event.key];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
+
+  /** The browser's own menu is only of use on text. */
+  function contextMenu(event: MouseEvent) {
+    if (!(event.target instanceof Element && event.target.closest("input, .text")))
+      event.preventDefault();
+  }
+</script>
+
+<svelte:window onkeydown={shortcut} oncontextmenu={contextMenu} />
+
+<Sidebar
+  bind:this={sidebar}
+  {projects}
+  {running}
+  isMac={status.value?.isMac ?? false}
+  broken={config.value?.entries === null}
+/>
+<main class="column grow">
+  <Alerts status={status.value} config={config.value} />
+  {#if store.page.page === "activity" || store.page.page === "run"}
+    <Activity {runs} {projects} />
+  {:else if store.page.page === "doctor"}
+    <Doctor />
+  {:else if store.page.page === "welcome"}
+    <Welcome status={status.value} />
+  {:else}
+    {#key folder}
+      <ScopePage
+        project={folder}
+        entry={projects.find((entry) => entry.folder === folder)}
+        file={config.value?.file ?? ""}
+        broken={config.value?.entries === null}
+      />
+    {/key}
+  {/if}
+  <Toast />
+</main>
+
+<style>
+  main {
+    position: relative;
+  }
+</style>

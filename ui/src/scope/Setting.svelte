@@ -1,0 +1,57 @@
+<!-- One row of a scope: its name, whether it is inherited, its controls, and the way to drop it. -->
+<script lang="ts">
+  import type { Snippet } from "svelte";
+  import type { Layered } from "../bindings";
+  import Icon from "../parts/Icon.svelte";
+  import Path from "../parts/Path.svelte";
+
+  interface Props {
+    row: Layered<unknown>;
+    label?: string;
+    note?: string;
+    warning?: string;
+    /** Takes this scope's own setting away. */
+    onclear: () => void;
+    /** The row stays when it is cleared, so there is nothing to remove. */
+    permanent?: boolean;
+    children?: Snippet;
+  }
+  let { row, label = row.label, note, warning, onclear, permanent, children }: Props = $props();
+  const problem = $derived(row.problem ?? warning);
+</script>
+
+<div class="row setting" role="group" aria-label={label}>
+  <div class={["grow", { dim: row.cancelled }]}>
+    <Path text={label} />
+    {#if problem}<p class="orange small text">{problem}</p>{:else if note}<p class="dim small clip">
+        {note}
+      </p>{/if}
+  </div>
+  {#if row.inherited && row.own}
+    <button class="link small" title="Inherit from All Projects again" onclick={onclear}>
+      Reset
+    </button>
+  {:else if row.inherited}
+    <span class="tag dim" title={row.inherited.origin}>
+      {row.cancelled ? "Off here" : "Inherited"}
+    </span>
+  {/if}
+  {@render children?.()}
+  {#if !permanent && !row.inherited}
+    <button class="plain" aria-label="Remove" title="Remove" onclick={onclear}>
+      <Icon name="minus" />
+    </button>
+  {:else if !permanent}
+    <span class="fixed gap"></span>
+  {/if}
+</div>
+
+<style>
+  .setting {
+    min-height: 38px;
+    padding-block: 5px;
+  }
+  .gap {
+    width: 24px;
+  }
+</style>

@@ -1,0 +1,115 @@
+<script lang="ts">
+  import { SvelteMap } from "svelte/reactivity";
+  import { call } from "../api";
+  import type { Layered } from "../bindings";
+  import Icon from "../parts/Icon.svelte";
+  import Section from "../parts/Section.svelte";
+  import { attempt, edit, store, submit } from "../store.svelte";
+  import Field from "./Field.svelte";
+  import Form from "./Form.svelte";
+  import Setting from "./Setting.svelte";
+
+  let { project, rows }: { project: string | null; rows: Layered<null>[] } = $props();
+
+  interface Draft {
+    name: string;
+    value: string;
+    shown: boolean;
+    original?: string;
+  }
+  let draft = $state<Draft>();
+  const revealed = new SvelteMap<string, string>();
+
+  // A value on show could be out of date, so any change masks them all again.
+  $effect(() => {
+    void store.news.settings;
+    return () => revealed.clear();
+  });
+
+  const read = (name: string) => call("reveal_variable", { project, name });
+
+  function toggle(name: string) {
+    if (!revealed.delete(name)) void attempt(read(name).then((value) => revealed.set(name, value)));
+  }
+
+  function change(name: string) {
+    void attempt(
+      read(name).then(
+        (value) => (draft = { name, value, original: value, shown: revealed.has(name) }),
+      ),
+    );
+  }
+
+  async function save(variable: Draft) {
+    const { name, value, original } = variable;
+    const now = original === undefined ? undefined : await read(name).catch(() => undefined);
+    if (now !== undefined && now !== original) {
+      variable.original = now;
+      throw {
+        message: "It was changed elsewhere meanwhile. Save again to replace that value.",
+        field: null,
+      };
+    }
+    await submit(project, { kind: "variable", name: name.trim(), value });
+  }
+</script>
+
+{#snippet eye(shown: boolean, onclick: () => void)}
+  {const label = $derived(shown ? "Hide value" : "Reveal value")}
+  <button type="button" class="plain" aria-label={label} title={label} {onclick}>
+    <Icon name={shown ? "eyeOff" : "eye"} />
+  </button>
+{/snippet}
+
+<Section
+  title="Variables"
+  note="Set in every run. Most of your shell’s own are left out."
+  add={{ label: "Add Variable", start: () => (draft = { name: "", value: "", shown: false }) }}
+>
+  {#each rows as row (row.name)}
+    {const { name } = $derived(row)}
+    <Setting {row} onclear={() => edit(project, { kind: "variable", name, value: null })}>
+      {#if revealed.has(name)}<code class="text">{revealed.get(name)}</code>
+      {:else}<span class="dim fixed" role="img" aria-label="Hidden value">••••••••</span>{/if}
+      {@render eye(revealed.has(name), () => toggle(name))}
+      <button
+        class="plain"
+        aria-label="Edit value"
+        title={row.own ? "Edit value" : "Override here"}
+        onclick={() => change(name)}
+      >
+        <Icon name="pencil" />
+      </button>
+    </Setting>
+  {:else}
+    {#if !draft}<p class="dim">None. An agent still gets its own API key from your shell.</p>{/if}
+  {/each}
+  {#each draft ? [draft] : [] as variable (variable)}
+    {const isNew = $derived(variable.original === undefined)}
+    <Form label="Variable" save={() => save(variable)} onclose={() => (draft = undefined)}>
+      {#snippet children(failure)}
+        {#if isNew}<Field
+            label="Name"
+            bind:value={variable.name}
+            placeholder="BACKEND_URL"
+            error={failure?.message}
+          />
+        {:else}<span></span><b class="text">{variable.name}</b>{/if}
+        <Field
+          label="Value"
+          bind:value={variable.value}
+          secret={!variable.shown}
+          error={isNew ? undefined : failure?.message}
+        >
+          {@render eye(variable.shown, () => (variable.shown = !variable.shown))}
+        </Field>
+      {/snippet}
+    </Form>
+  {/each}
+</Section>
+
+<style>
+  code {
+    max-width: 50%;
+  }
+</style>
