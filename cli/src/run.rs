@@ -10,7 +10,8 @@ use leash_policy::text::{shell_word, short_path};
 use leash_policy::{Access, Platform, Policy};
 use leash_sandbox::exit_code;
 use leash_sandbox::internal::{
-    Backend, Foreground, Options, ProfileOptions, Request, Site, compile, launch, prepare, resolve,
+    Backend, Foreground, Options, ProfileOptions, Request, Site, compile, ensure_not_nested,
+    launch, prepare, resolve,
 };
 use nix::sys::signal::{Signal, kill};
 
@@ -30,6 +31,9 @@ pub fn main(program: Program, arguments: Arguments) -> Result<i32, Failure> {
         ));
     }
     let typed_at = Site::here()?;
+    if !arguments.print_profile {
+        ensure_not_nested(&typed_at)?;
+    }
     let mut worktree =
         arguments.worktree.as_ref().map(|name| Worktree::open(&typed_at, name)).transpose()?;
     let site = match &worktree {

@@ -140,7 +140,11 @@ impl Policy {
     /// Paths in writable folders that must keep their names. Moving one would carry a restricted
     /// path out from under its rule, in this run or the next.
     pub fn pinned(&self) -> BTreeSet<&Path> {
-        let restricted = self.rules.iter().filter(|rule| rule.tier != Tier::Grant);
+        // A guard that has given way to `+w` is gone: git replaces such files by renaming.
+        let restricted = self.rules.iter().filter(|rule| match rule.tier {
+            Tier::Guard => !self.decide(Access::Write, &rule.path).allowed,
+            tier => tier != Tier::Grant,
+        });
         let restricted = restricted.filter_map(|rule| match rule.extent {
             Extent::Prefix => rule.path.parent(),
             _ => Some(&rule.path),

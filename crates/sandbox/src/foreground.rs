@@ -32,6 +32,7 @@ const PASSED_ON: [Signal; 9] = [
     Signal::SIGTSTP,
     Signal::SIGWINCH,
 ];
+const NOTED: [Signal; 2] = [Signal::SIGCHLD, Signal::SIGCONT];
 /// Set in a signal's byte when the terminal sent it, and so sent it to the whole group.
 const FROM_TERMINAL: u8 = 0x80;
 
@@ -45,6 +46,8 @@ pub struct Foreground {
     /// The command's group, while the terminal is lent to it or owed to it.
     borrower: Option<Pid>,
     interrupted: bool,
+    /// The terminal has stopped the rest of the job already, and it may even be running again.
+    job_was_stopped: bool,
 }
 
 impl Foreground {
@@ -61,10 +64,18 @@ impl Foreground {
                 set_handler(signal, SigHandler::SigIgn)?;
             }
         }
-        set_handler(Signal::SIGCHLD, SigHandler::SigAction(note_signal))?;
+        for signal in NOTED {
+            set_handler(signal, SigHandler::SigAction(note_signal))?;
+        }
         let terminal = File::open("/dev/tty").ok();
-        let mut this =
-            Self { signals, terminal, own_group: false, borrower: None, interrupted: false };
+        let mut this = Self {
+            signals,
+            terminal,
+            own_group: false,
+            borrower: None,
+            interrupted: false,
+            job_was_stopped: false,
+        };
         // From inside a PID namespace, Leash's group has no number, which breaks shells. But a
         // group of its own takes the terminal from the rest of a pipeline or script.
         this.own_group = cfg!(target_os = "linux")
@@ -126,7 +137,9 @@ impl Foreground {
             let from_terminal = byte[0] & FROM_TERMINAL != 0 && signal != Signal::SIGHUP;
             self.interrupted |= from_terminal && signal == Signal::SIGINT;
             let has_it_already = from_terminal && !self.own_group && !came_early;
-            if signal != Signal::SIGCHLD && !has_it_already {
+            self.job_was_stopped |=
+                signal == Signal::SIGCONT || (has_it_already && signal == Signal::SIGTSTP);
+            if !NOTED.contains(&signal) && !has_it_already {
                 process.signal(signal, self.own_group)?;
             }
         }
@@ -134,6 +147,7 @@ impl Foreground {
     }
 
     fn mirror_stop(&mut self, process: &dyn Process, signal: Signal) -> io::Result<()> {
+        self.pass_signals_on(process, false)?;
         let wants_terminal = matches!(signal, Signal::SIGTTIN | Signal::SIGTTOU);
         let in_front = self.holder() == Some(getpgrp());
         if !(wants_terminal && in_front && self.own_group) {
@@ -144,10 +158,13 @@ impl Foreground {
             }
             if !process.events().is_some_and(is_readable) {
                 // A program that suspends its job can't signal the part outside the sandbox.
-                let whole_job = signal == Signal::SIGTSTP && (in_front || self.own_group);
+                let whole_job = signal == Signal::SIGTSTP
+                    && (self.own_group || (in_front && !self.job_was_stopped));
                 stop(if whole_job { Pid::from_raw(0) } else { getpid() }, signal)?;
             }
             process.continue_us_at_events(false);
+            self.pass_signals_on(process, false)?;
+            self.job_was_stopped = false;
         }
         if let Some(borrower) = self.borrower.filter(|_| self.holder() == Some(getpgrp())) {
             self.give_terminal_to(borrower);

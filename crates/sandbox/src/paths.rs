@@ -146,7 +146,9 @@ fn look(path: &Path) -> Entry {
         Ok(found) if found.is_dir() => Kind::Folder,
         Ok(found) if found.is_socket() => Kind::Socket,
         Ok(_) => Kind::File,
-        Err(error) if error.kind() == ErrorKind::NotFound => Kind::Absent,
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Kind::Absent
+        }
         Err(_) => Kind::Unknown,
     };
     Entry::Plain(kind)

@@ -11,13 +11,30 @@ use nix::sys::stat::{FchmodatFlags, Mode, fchmodat};
 use nix::unistd::geteuid;
 
 use crate::Error;
+use crate::site::Site;
 
 /// Outside every default grant, and short enough to hold sockets.
 const PARENT: &str = if cfg!(target_os = "macos") { "/private/var/tmp" } else { "/var/tmp" };
 
+fn all_runs() -> PathBuf {
+    format!("{PARENT}/leash-{}", geteuid()).into()
+}
+
+/// Fails inside another run, which shows in a `TMPDIR` of Leash's whose siblings are out of sight.
+/// Checked early, since whatever failed next would name the wrong cause.
+pub fn ensure_not_nested(site: &Site) -> Result<(), Error> {
+    let is_ours = site.variable("TMPDIR").is_some_and(|own| Path::new(own).starts_with(all_runs()));
+    if is_ours && fs::read_dir(all_runs()).is_err_and(|e| e.kind() == ErrorKind::PermissionDenied) {
+        return Err(Error::Unavailable(
+            "sandboxes don't nest, and this is already inside Leash. Run the command without `leash`".to_owned(),
+        ));
+    }
+    Ok(())
+}
+
 /// Picks the path of a new temporary folder.
 pub(crate) fn choose() -> Result<PathBuf, Error> {
-    Ok(format!("{PARENT}/leash-{}/{}", geteuid(), random_name()?).into())
+    Ok(all_runs().join(random_name()?))
 }
 
 pub(crate) fn random_name() -> Result<String, Error> {

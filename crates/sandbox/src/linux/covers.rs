@@ -27,11 +27,25 @@ impl Covers<'_> {
         if !self.all_watched {
             self.watch();
         }
-        let mut restored = false;
+        if self.restore()? {
+            // A folder above may be what was replaced, and a file may arrive before its new watch.
+            self.renew_folders();
+            self.restore()?;
+        }
+        Ok(())
+    }
+
+    /// Returns whether any cover was missing.
+    fn restore(&self) -> Result<bool, usize> {
+        let mut missing = false;
         for cover in self.layout.covers.iter().rev() {
             match self.is_bare(cover.start) {
-                Ok(false) | Err(Errno::ENOENT | Errno::ENOTDIR) => continue,
-                Ok(true) => restored = true,
+                Ok(false) => continue,
+                Ok(true) => missing = true,
+                Err(Errno::ENOENT | Errno::ENOTDIR) => {
+                    missing = true;
+                    continue;
+                }
                 Err(_) => return Err(cover.start),
             }
             for step in &self.layout.steps[cover.clone()] {
@@ -44,13 +58,9 @@ impl Covers<'_> {
                 }
             }
         }
-        if restored {
-            self.renew_folders();
-        }
-        Ok(())
+        Ok(missing)
     }
 
-    /// A folder above the cover may be what was replaced.
     fn renew_folders(&mut self) {
         for pin in &self.layout.pins {
             let place =

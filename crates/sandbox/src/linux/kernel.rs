@@ -32,6 +32,8 @@ pub(crate) fn covers_sockets(ceiling: Option<u32>) -> bool {
 pub(super) struct Landlock(ABI);
 
 impl Landlock {
+    pub const LIST: u64 = AccessFs::ReadDir as u64;
+
     /// `ceiling` holds the version down, so that tests can meet older kernels' limits.
     pub fn detect(ceiling: Option<u32>) -> Result<Self, Error> {
         let version = landlock_abi().min(ceiling.unwrap_or(SOCKET_ABI)).min(SOCKET_ABI);

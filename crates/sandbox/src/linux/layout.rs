@@ -48,6 +48,8 @@ enum Want {
     /// A file system of the run's own.
     Private(Source),
     Link(PathBuf),
+    /// A folder that can be listed, with nothing granted by that.
+    Listing,
 }
 
 /// What the nearest mount above a path shows there.
@@ -109,6 +111,9 @@ fn wants(inputs: &Inputs) -> BTreeMap<PathBuf, Want> {
 
     let mut wants: BTreeMap<PathBuf, Want> = BTreeMap::new();
     wants.extend(policy.links.iter().map(|l| (l.path.clone(), Want::Link(l.target.clone()))));
+    let listed = policy.rules().iter().filter(|rule| rule.extent == Extent::Entry);
+    let listed = listed.filter(|rule| policy.rights(&rule.path).has(Access::Read));
+    wants.extend(listed.map(|rule| (rule.path.clone(), Want::Listing)));
     wants.extend(points.iter().chain(&[Path::new("/")]).map(|path| (path.into(), host(path))));
     let mut aliases: Vec<_> = policy.aliases.iter().collect();
     aliases.sort_by_key(|alias| &alias.target);
@@ -179,6 +184,15 @@ impl<'p> Planner<'p> {
                 if !matches!(view, View::Host { .. }) {
                     self.make_passage(path.parent().unwrap_or(path));
                     self.push(path, Action::Link(c_string(text)));
+                }
+                return;
+            }
+            Want::Listing => {
+                if view == View::Empty {
+                    self.make_passage(path.parent().unwrap_or(path));
+                    self.made.insert(path);
+                    self.push(path, Action::Folder(0o555));
+                    self.push(path, Action::Allow(Landlock::LIST));
                 }
                 return;
             }

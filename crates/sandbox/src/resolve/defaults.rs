@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use leash_policy::text::short_path;
-use leash_policy::{Origin, Platform, Rights, Tier};
+use leash_policy::{Extent, Origin, Platform, Rights, Tier};
 
 use super::draft::Draft;
 use super::preset::{Expander, GUARDS, Guard};
@@ -43,6 +43,11 @@ pub(super) fn add_grants(draft: &mut Draft, expander: &Expander, temp: &Path) {
         if let Some(cache) = granted.map(|rule| rule.path.clone()) {
             draft.expose(&cache);
         }
+    }
+
+    // ttyname() finds a terminal by listing this folder.
+    if let Some(devices) = draft.offer(Path::new("/dev"), Rights::READ, Origin::Preset("system")) {
+        devices.extent = Extent::Entry;
     }
 
     let own = draft.paths.resolve(temp);

@@ -56,7 +56,7 @@ fn split_off_uncovered(draft: &Draft, rules: Vec<Rule>) -> Result<(Vec<Rule>, Ve
     let mut uncovered = Vec::new();
     for rule in absent {
         let mut above = rule.path.ancestors().skip(1);
-        let nearest = above.find(|folder| draft.paths.kind(folder).exists());
+        let nearest = above.find(|folder| draft.paths.kind(folder) == Kind::Folder);
         let is_writable = nearest.is_some_and(|at| present.decide(Access::Write, at).allowed);
         if !is_writable {
             kept.push(rule);

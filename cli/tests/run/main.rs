@@ -1,0 +1,18 @@
+//! The built `leash`, used as people use it.
+
+#![allow(clippy::unwrap_used)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod command_line;
+mod environment;
+mod faults;
+mod git;
+#[cfg(target_os = "linux")]
+mod linux_limits;
+mod planted;
+mod terminal;
+mod why;
+mod worktree;
+mod wrapper;
