@@ -125,7 +125,9 @@ fn go_lists_a_modules_versions() {
 fn nodes_fetch() {
     let index = Index::new();
     index.world.write("~/index/file", "hello");
-    let script =
-        format!("node -e 'fetch(\"{}/file\").then(r => r.text()).then(console.log)'", index.url);
+    let script = format!(
+        "node -e 'fetch(\"{}/file\").then(r => r.ok ? r.text() : process.exit(1)).then(console.log)'",
+        index.url
+    );
     index.check(&node(), &script).prints("hello\n");
 }
