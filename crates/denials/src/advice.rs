@@ -17,6 +17,8 @@ const UNGRANTED: &str = "nothing grants it";
 pub struct Adviser {
     policy: Arc<Policy>,
     home: PathBuf,
+    /// Without the `/private` that macOS puts before `/tmp` and `/var`.
+    public_home: PathBuf,
     pinned: HashSet<PathBuf>,
 }
 
@@ -27,7 +29,8 @@ impl Adviser {
     /// `home` is resolved, as the policy's paths are.
     pub fn new(policy: Arc<Policy>, home: &Path) -> Self {
         let pinned = policy.pinned().into_iter().map(Path::to_owned).collect();
-        Self { policy, home: home.to_owned(), pinned }
+        let public_home = Path::new("/").join(home.strip_prefix("/private").unwrap_or(home));
+        Self { policy, home: home.to_owned(), public_home, pinned }
     }
 
     pub fn policy(&self) -> &Policy {
@@ -210,7 +213,10 @@ impl Adviser {
             self.matches(pattern.as_ref(), path)
                 || in_home.as_ref().is_some_and(|path| self.matches(pattern.as_ref(), path))
         };
-        self.home.ancestors().any(|above| self.matches(above, path))
+        self.home
+            .ancestors()
+            .chain(self.public_home.ancestors())
+            .any(|above| self.matches(above, path))
             || CATCH_ALLS
                 .lines()
                 .filter(|line| line.starts_with(['/', '~']))
@@ -220,10 +226,12 @@ impl Adviser {
 
     /// The part of `path` below a home folder: ours or, as in a log from another Mac, anyone's.
     fn in_home<'p>(&self, path: &'p Path) -> Option<&'p Path> {
-        [&self.home, Path::new("/Users/*"), Path::new("/home/*")].into_iter().find_map(|home| {
-            let home = path.ancestors().find(|above| self.matches(home, above))?;
-            path.strip_prefix(home).ok()
-        })
+        [&self.home, &self.public_home, Path::new("/Users/*"), Path::new("/home/*")]
+            .into_iter()
+            .find_map(|home| {
+                let home = path.ancestors().find(|above| self.matches(home, above))?;
+                path.strip_prefix(home).ok()
+            })
     }
 
     fn matches(&self, pattern: &Path, path: &Path) -> bool {

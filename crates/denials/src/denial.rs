@@ -124,7 +124,9 @@ impl Denial {
             count: 1,
             last_ms: now_ms(),
             rule,
-            suggestion: withheld.is_none().then(|| Suggestion::Host { host: endpoint.to_string() }),
+            suggestion: withheld
+                .is_none()
+                .then(|| Suggestion::Host { host: endpoint.suggestion().to_string() }),
             folder: None,
             withheld,
         }

@@ -31,7 +31,7 @@ pub enum Line {
     Denial(Report),
     /// A record about something else, or from another sender.
     OtherRecord,
-    /// A blank line, or the one that `log` starts with.
+    /// A blank line, or one that `log` starts or ends with.
     Banner,
     /// Anything else, such as a complaint.
     Text,
@@ -44,6 +44,8 @@ struct Record {
     #[serde(rename = "processID")]
     process_id: Option<i64>,
     sender_image_path: Option<String>,
+    /// Only on the line that `log show` ends with.
+    finished: Option<serde::de::IgnoredAny>,
 }
 
 /// Reads one line of ndjson, believing only the kernel.
@@ -52,10 +54,12 @@ pub fn parse_line(line: &str) -> Line {
         return Line::Banner;
     }
     let Ok(record) = serde_json::from_str::<Record>(line) else { return Line::Text };
-    let from_kernel = record.process_id == Some(0)
-        && record.sender_image_path.is_some_and(|sender| sender.ends_with(SENDER));
-    let message = record.event_message.filter(|_| from_kernel);
-    message.and_then(|message| parse_message(&message)).map_or(Line::OtherRecord, Line::Denial)
+    let (Some(message), Some(process)) = (record.event_message, record.process_id) else {
+        return if record.finished.is_some() { Line::Banner } else { Line::Text };
+    };
+    let from_kernel =
+        process == 0 && record.sender_image_path.is_some_and(|sender| sender.ends_with(SENDER));
+    from_kernel.then(|| parse_message(&message)).flatten().map_or(Line::OtherRecord, Line::Denial)
 }
 
 /// Reads `Sandbox: NAME(PID) deny(1) OPERATION[ TARGET][\nTAG]` and its variants.

@@ -88,7 +88,7 @@ fn a_host_is_offered_unless_it_was_denied_or_the_network_is_off() {
 
     let unknown = refuse("new.test:443", &network);
     assert_eq!(unknown.to_string(), "network: new.test:443");
-    assert_eq!(serde_json::to_string(&unknown.suggestion).unwrap(), r#"{"host":"new.test:443"}"#);
+    assert_eq!(serde_json::to_string(&unknown.suggestion).unwrap(), r#"{"host":"new.test"}"#);
     assert_eq!(refuse("bad.test:443", &network).withheld.unwrap().kind, WithheldKind::Denied);
     network.mode = NetworkMode::Off;
     assert_eq!(refuse("new.test:443", &network).suggestion, None);

@@ -91,6 +91,7 @@ fn only_the_kernel_is_believed() {
     assert_eq!(line(77, kext), Line::OtherRecord);
     assert_eq!(line(0, "/usr/bin/logger"), Line::OtherRecord);
     assert_eq!(parse_line("Filtering the log data"), Line::Banner);
+    assert_eq!(parse_line(r#"{"count":0,"finished":1}"#), Line::Banner);
     assert_eq!(parse_line("log: Cannot run while sandboxed"), Line::Text);
 }
 
