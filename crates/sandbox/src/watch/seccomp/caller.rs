@@ -1,0 +1,82 @@
+//! Looks into the thread whose call is being held.
+
+use std::fs;
+use std::io::IoSliceMut;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use nix::errno::Errno;
+use nix::sys::uio::{RemoteIoVec, process_vm_readv};
+use nix::unistd::{AccessFlags, Pid, access};
+
+/// No page is smaller, so a read that stops at a multiple of this touches only one.
+const PAGE: usize = 4096;
+/// Most paths fit in one read of this size.
+const STEP: usize = 256;
+
+/// A thread, by its id outside the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Caller(pub u32);
+
+impl Caller {
+    pub fn read(self, address: u64, buffer: &mut [u8]) -> Result<usize, Errno> {
+        let remote = [RemoteIoVec { base: address as usize, len: buffer.len() }];
+        process_vm_readv(Pid::from_raw(self.0 as i32), &mut [IoSliceMut::new(buffer)], &remote)
+    }
+
+    /// Replaces `text` with the C string at `address`.
+    pub fn read_text(self, address: u64, text: &mut Vec<u8>) -> Result<(), Errno> {
+        text.clear();
+        let mut buffer = [0; STEP];
+        while text.len() < libc::PATH_MAX as usize {
+            let next = address.wrapping_add(text.len() as u64);
+            let wanted = STEP.min(PAGE - next as usize % PAGE);
+            let size = self.read(next, &mut buffer[..wanted])?;
+            let end = buffer[..size].iter().position(|byte| *byte == 0);
+            text.extend(&buffer[..end.unwrap_or(size)]);
+            if end.is_some() || size == 0 {
+                return Ok(());
+            }
+        }
+        Err(Errno::ENAMETOOLONG)
+    }
+
+    pub fn working_directory(self) -> Option<PathBuf> {
+        fs::read_link(self.entry("cwd")).ok()
+    }
+
+    pub fn descriptor(self, number: i32) -> Option<PathBuf> {
+        fs::read_link(self.entry(&format!("fd/{number}"))).ok().filter(|path| path.is_absolute())
+    }
+
+    /// Whether a resolved path is there in the run's own root.
+    pub fn sees(self, path: &Path) -> bool {
+        fs::symlink_metadata(self.inside(path)).is_ok()
+    }
+
+    /// Whether the run's own root has a writable folder at a resolved path.
+    pub fn has_writable(self, folder: &Path) -> bool {
+        let folder = self.inside(folder);
+        // The mode is asked too, since `access` lets root write anywhere.
+        fs::metadata(&folder).is_ok_and(|found| found.mode() & 0o200 != 0)
+            && access(&folder, AccessFlags::W_OK).is_ok()
+    }
+
+    fn inside(self, path: &Path) -> PathBuf {
+        self.entry("root").join(path.strip_prefix("/").unwrap_or(path))
+    }
+
+    /// The program's name. A thread's own may be anything, such as `tokio-runtime-w`.
+    pub fn program(self) -> String {
+        let status = fs::read(self.entry("status")).unwrap_or_default();
+        let status = String::from_utf8_lossy(&status);
+        let leader =
+            status.lines().find_map(|line| line.strip_prefix("Tgid:")?.trim().parse().ok());
+        let name = fs::read(leader.map_or(self, Self).entry("comm")).unwrap_or_default();
+        String::from_utf8_lossy(name.trim_ascii_end()).into_owned()
+    }
+
+    pub fn entry(self, name: &str) -> PathBuf {
+        format!("/proc/{}/{name}", self.0).into()
+    }
+}
