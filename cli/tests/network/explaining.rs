@@ -45,7 +45,6 @@ fn why_names_the_rule_its_origin_and_the_change() {
 }
 
 #[test]
-#[ignore = "needs the trace"]
 fn a_refusal_is_traced_and_comes_with_a_suggestion() {
     let world = World::new();
     let mut trace = world.command(world.program("leash-trace"));
