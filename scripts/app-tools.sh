@@ -5,7 +5,7 @@ target=${CARGO_TARGET_DIR:-$root/target}
 
 # need_library PKG-CONFIG-NAME DEBIAN-PACKAGE
 need_library() {
-  pkg-config --exists "$1" || need "$2" "$2"
+  pkg-config --exists "$1" || from_apt "$2"
 }
 
 # Vite needs a newer Node than Debian 12's.

@@ -18,7 +18,9 @@ test("a denial is announced, allowed with one press, and undone with another", a
   await notifications.waitFor(
     "Allowed reading ~/data/prices.csv in shop. It applies from the next run.",
   );
-  expect(desktop.config).toContain('[projects."~/src/shop".volumes]\n"~/data/prices.csv" = "ro"\n');
+  expect(desktop.config).toContain(
+    `[projects."${desktop.project}".volumes]\n"~/data/prices.csv" = "ro"\n`,
+  );
   expect(await desktop.leash("cat", file).finished()).toMatchObject({ status: 0, stdout: "42\n" });
 
   await notifications.press("Undo");

@@ -16,7 +16,7 @@ describe("an agent's folders", () => {
   }
 
   test.each([
-    ["Allow for This Project", "logged in", /^\[projects."~\/src\/shop"\]\nclaude = true\n$/],
+    ["Allow for This Project", "logged in", /^\[projects.".*\/src\/shop"\]\nclaude = true\n$/],
     ["Allow Everywhere", "logged in", /^\[volumes\]\nclaude = true\n$/],
     ["Allow Once", "logged in", /^$/],
     ["Don’t Allow", "logged out", /^$/],

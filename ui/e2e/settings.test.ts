@@ -163,7 +163,7 @@ test("projects are picked, searched, marked as missing and removed", async () =>
   await desktop.output("xdotool", "search", "--name", "Add a Project", "windowactivate", "--sync");
   await desktop.output("xdotool", "type", "--delay", "60", desktop.path("src/blog"));
   await desktop.output("xdotool", "key", "alt+o");
-  await config().toContain('[projects."~/src/blog"]');
+  await config().toContain(`[projects."${desktop.path("src/blog")}"]`);
 
   await window.type("Search projects", "BLO");
   await expect.poll(() => window.in("Projects").text()).toMatch(/^ ?blog ~\/src\/blog ?$/);

@@ -81,7 +81,15 @@ export class Desktop {
 
   /** Calls a method on the bus and gives what it returned. */
   async bus<T>(...call: string[]): Promise<T> {
-    const reply = await this.output("busctl", "--user", "--json=short", "--", "call", ...call);
+    const reply = await this.output(
+      "busctl",
+      "--user",
+      "--json=short",
+      "--timeout=2",
+      "--",
+      "call",
+      ...call,
+    );
     return reply ? JSON.parse(reply).data : (undefined as T);
   }
 

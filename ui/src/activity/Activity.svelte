@@ -99,7 +99,7 @@
       Put <code>leash</code> in front of a command in a terminal. It shows here, with anything that was
       blocked.
     </p>
-    <pre class="text">leash claude{"\n"}leash cargo test</pre>
+    <pre class="text">leash claude<br />leash cargo test</pre>
   </Empty>
 {/if}
 
