@@ -1,27 +1,14 @@
 <script lang="ts">
-  import { call } from "./api";
   import type { Projects, Status } from "./bindings";
   import Banner from "./parts/Banner.svelte";
-  import { attempt } from "./store.svelte";
+  import Question from "./Question.svelte";
 
   let { status, config }: { status?: Status; config?: Projects } = $props();
 </script>
 
 <div class="fixed" aria-live="polite">
-  {#each status?.questions ?? [] as { id, title, detail, answers } (`${id.connection}:${id.number}`)}
-    <Banner tone="question" {title}>
-      <p class="text">{detail}</p>
-      <div class="row answers">
-        {#each answers as [answer, label], index (answer)}
-          <button
-            class={{ primary: index === 0 }}
-            onclick={() => attempt(call("answer", { id, answer }))}
-          >
-            {label}
-          </button>
-        {/each}
-      </div>
-    </Banner>
+  {#each status?.questions ?? [] as question (`${question.id.connection}:${question.id.number}`)}
+    <Question {question} />
   {/each}
   {#if config?.problems.length}
     <Banner tone="error" title="{config.file} needs fixing">
@@ -46,9 +33,5 @@
   [aria-live] {
     max-height: 50vh;
     overflow-y: auto;
-  }
-  .answers {
-    flex-wrap: wrap;
-    margin: 6px 0 2px;
   }
 </style>

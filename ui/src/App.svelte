@@ -1,14 +1,14 @@
 <script lang="ts">
-  import { onMount } from "svelte";
   import Activity from "./activity/Activity.svelte";
   import Alerts from "./Alerts.svelte";
   import { call } from "./api";
+  import type { ProjectEntry } from "./bindings";
   import Doctor from "./Doctor.svelte";
   import Toast from "./parts/Toast.svelte";
   import { query } from "./query.svelte";
   import ScopePage from "./scope/ScopePage.svelte";
   import Sidebar from "./Sidebar.svelte";
-  import { chooseProject, connect, store, undo } from "./store.svelte";
+  import { chooseProject, store, undo } from "./store.svelte";
   import Welcome from "./Welcome.svelte";
 
   const status = query(
@@ -23,14 +23,13 @@
     () => store.news.settings,
     () => call("list_projects"),
   );
-  const projects = $derived(config.value?.entries ?? []);
+  // While the file is broken, the last good list stays.
+  let lastProjects: ProjectEntry[] = [];
+  const projects = $derived((lastProjects = config.value?.entries ?? lastProjects));
   const running = $derived(runs.value?.filter((run) => run.state.kind === "running").length ?? 0);
   const folder = $derived(store.page.page === "project" ? store.page.folder : null);
 
   let sidebar = $state<{ focusSearch: () => void }>();
-
-  // News that came before the window was listening is made up for.
-  onMount(() => void connect().then(() => [store.news.activity++, store.news.settings++]));
 
   function shortcut(event: KeyboardEvent) {
     const actions: Record<string, (() => unknown) | undefined> = {

@@ -61,13 +61,13 @@ pub struct Verdict {
 }
 
 pub fn list(app: &App, project: PathBuf, agent: Option<String>) -> Result<Reach, Failure> {
-    let Plan { policy, warnings, .. } = plan(app, &project, agent)?;
+    let Plan { policy, warnings, temp, .. } = plan(app, &project, agent)?;
     let rows = |tiers: &[Tier]| {
         let mut rules: Vec<_> =
             policy.rules().iter().filter(|rule| tiers.contains(&rule.tier)).collect();
         // The user's own choices come first.
         rules.sort_by_key(|rule| !matches!(rule.origin, Origin::Config { .. }));
-        rules.into_iter().filter_map(|rule| row(&policy, rule, app.home())).collect()
+        rules.into_iter().filter_map(|rule| row(&policy, rule, app.home(), &temp)).collect()
     };
     let hosts = policy.network.rules.iter().map(|rule| HostRow {
         pattern: rule.pattern.to_string(),
@@ -86,7 +86,7 @@ pub fn list(app: &App, project: PathBuf, agent: Option<String>) -> Result<Reach,
 }
 
 /// `None` for a rule that others leave without effect.
-fn row(policy: &Policy, rule: &Rule, home: &Path) -> Option<RuleRow> {
+fn row(policy: &Policy, rule: &Rule, home: &Path, temp: &Path) -> Option<RuleRow> {
     let allowed = policy.rights(&rule.path);
     let rights = match rule.tier {
         Tier::Grant => rule.rights & allowed,
@@ -94,7 +94,12 @@ fn row(policy: &Policy, rule: &Rule, home: &Path) -> Option<RuleRow> {
     };
     let star = if rule.extent == Extent::Prefix { "*" } else { "" };
     (!rights.is_empty()).then(|| RuleRow {
-        path: short_path(&rule.path, home) + star,
+        // Each run gets a new one, so this one's name means nothing.
+        path: if rule.path == temp {
+            "$TMPDIR".into()
+        } else {
+            short_path(&rule.path, home) + star
+        },
         rights: rights.iter().collect(),
         origin: wording::origin(&rule.origin),
     })

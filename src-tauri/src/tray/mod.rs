@@ -29,6 +29,8 @@ const ACTIONS_KEPT: usize = 1024;
 struct Actions {
     last_id: u64,
     by_id: VecDeque<(String, Action)>,
+    /// A check item ticks itself when clicked, even if the change then fails.
+    clicked: bool,
 }
 
 struct Tray {
@@ -45,8 +47,10 @@ pub fn start(app: &Arc<App>) -> tauri::Result<()> {
         .icon_templated(image(Mood::Idle))
         .menu(&Menu::new(&app.handle)?)
         .on_menu_event(move |_, event| {
-            let found = clicked.lock().by_id.iter().find(|(id, _)| event.id == *id).cloned();
-            if let Some((_, action)) = found {
+            let mut actions = clicked.lock();
+            actions.clicked = true;
+            if let Some((_, action)) = actions.by_id.iter().find(|(id, _)| event.id == *id).cloned()
+            {
                 let app = Arc::clone(&shared);
                 tauri::async_runtime::spawn_blocking(move || perform(&app, action));
             }
@@ -72,6 +76,9 @@ impl Tray {
     }
 
     fn draw(&mut self) -> tauri::Result<()> {
+        if std::mem::take(&mut self.actions.lock().clicked) {
+            self.drawn = None;
+        }
         let (mutes, at_login) = (self.app.mutes(), status::launches_at_login(&self.app));
         let model = Model::new(&self.app.activity.lock(), &mutes, &self.app.site, at_login);
         if self.drawn.as_ref().is_none_or(|drawn| drawn.mood != model.mood) {

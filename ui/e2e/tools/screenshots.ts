@@ -1,6 +1,7 @@
 // Photographs every page of the real app in both themes. See scripts/screenshots.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "vitest";
 import { Desktop } from "../support/desktop";
 import { installAgent } from "../support/fixtures";
@@ -59,6 +60,8 @@ test.each(["light", "dark"])("%s", async (theme) => {
   mkdirSync(folder, { recursive: true });
   async function shoot(name: string, words: string) {
     await window.shows(words);
+    // Painting lags behind the page, and gives no sign when it has caught up.
+    await sleep(1500);
     writeFileSync(join(folder, `${name}-${theme}.png`), await window.screenshot());
   }
 

@@ -41,7 +41,7 @@
   <dl>
     <dt>{categories[item.category]}</dt>
     <dd class="text target">{item.target}</dd>
-    <dt>Blocked by</dt>
+    <dt>Rule</dt>
     <dd class="text">{sentence(item.rule)}</dd>
     {#if item.allowedBy}
       <dt>Since then</dt>

@@ -39,7 +39,7 @@
   .rule {
     display: grid;
     grid-template-columns: 1fr 1fr 150px;
-    align-items: baseline;
+    align-items: center;
     gap: 12px;
     padding-block: 6px;
   }

@@ -108,6 +108,11 @@
             onchange={(mode) => (volume.mode = mode)}
           />
         </Field>
+        <span></span>
+        <p class="dim small">
+          Linux also mounts it at the target. On macOS, variables that point there get its real
+          path.
+        </p>
       {/snippet}
     </Form>
   {/each}
