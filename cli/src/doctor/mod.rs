@@ -1,9 +1,78 @@
-//! `leash doctor`.
+//! `leash doctor`: tests the promises against this kernel, and checks the set-up.
+
+mod app;
+mod capture;
+mod interrupt;
+mod promises;
+mod report;
+mod settings;
+mod system;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::OsString;
+use std::path::Path;
 
+use leash_policy::text::printable;
+use leash_sandbox::internal::{Backend, Site};
+
+use self::report::Report;
 use crate::failure::Failure;
+use crate::output;
 
-pub fn main(_: &[OsString]) -> Result<i32, Failure> {
-    Err(Failure::usage("`doctor` is reserved. To run a program of that name: leash -- doctor"))
+const HELP: &str = "\
+Usage: leash doctor [--json]
+
+Tests each of the sandbox's promises against this machine's kernel, using decoys in a
+throwaway folder. Then checks denial capture, the config, toolchains, agents and the app.
+
+  --json    Print the same for a bug report. It holds no variable's value.
+
+Exit status: 1 if a check failed, else 0.
+";
+
+pub fn main(words: &[OsString]) -> Result<i32, Failure> {
+    let mut json = false;
+    for word in words {
+        match word.to_str() {
+            Some("--json") => json = true,
+            Some("-h" | "--help") => return output::print(HELP).map(|()| 0),
+            _ => {
+                return Err(Failure::usage(format!(
+                    "doctor takes only --json, not `{}`. To run a program of that name: leash -- doctor",
+                    printable(word)
+                )));
+            }
+        }
+    }
+    // A deleted working directory is no reason not to test the kernel.
+    let site =
+        Site::here().or_else(|_| Site::new(Path::new("/"), std::env::vars_os().collect()))?;
+    let backend = Backend::native()?;
+
+    interrupt::defer();
+    let mut report = Report::new(backend.platform(), &site);
+    report.add("System", system::checks(&backend));
+    check_kernel(&mut report, &backend);
+    if let Some(status) = interrupt::status() {
+        return Ok(status);
+    }
+    report.add("Settings", settings::checks(&site, backend.platform()));
+    report.add("App", app::checks(&site, backend.platform()));
+
+    output::print(&if json { report.json()? } else { report.text() })?;
+    Ok(i32::from(!report.ok))
+}
+
+fn check_kernel(report: &mut Report, backend: &Backend) {
+    let starts = promises::starts(backend);
+    let started = starts.status == report::Status::Held;
+    report.add("System", [starts]);
+    if started {
+        report.add("Promises", promises::checks(backend));
+        report.add("Denials", [capture::check(backend)]);
+    } else {
+        report.add("Promises", promises::names().map(promises::untested));
+        report.add("Denials", [promises::untested(capture::NAME)]);
+    }
 }
