@@ -4,7 +4,7 @@ PREFIX ?= $(HOME)/.local
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 
 .PHONY: build demo install uninstall run-app
-.PHONY: test test-cli test-app test-agents test-install bench lint check-macos
+.PHONY: test test-cli test-app test-agents test-clients test-install bench lint check-macos
 .PHONY: app dmg cask archive
 
 # The targets share cargo's folders, and cargo uses every core already.
@@ -40,10 +40,14 @@ test-agents:
 	cargo build --locked -p leash-cli
 	scripts/test-agents "$(TARGET_DIR)/debug/leash"
 
+test-clients:
+	@scripts/setup
+	scripts/test-clients
+
 test-install: archive
 	scripts/test-install "$(TARGET_DIR)"
 
-bench: build
+bench:
 	bench/run
 
 lint:

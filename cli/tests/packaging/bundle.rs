@@ -15,7 +15,7 @@ fn machine(system: &str) -> World {
         "cp -R '{}'/packaging '{0}'/scripts '{0}'/Cargo.toml '{0}'/LICENSE .",
         checkout.display()
     ));
-    world.script("scripts/build-ui", "true");
+    world.write("scripts/app-tools.sh", "build_ui() { :; }\n");
     world.script("packaging/universal", &format!("mkdir -p dist && ln -s '{programs}' dist/macos"));
     world.script("~/bin/uname", &format!("echo {system}"));
     for name in ["rustup", "ditto", "codesign", "lipo", "xcrun"] {
