@@ -126,3 +126,18 @@ fn another_run_at_the_same_time_is_not_reported() {
     });
     assert_eq!(traced(&world), ["read: ~/data/mine"]);
 }
+
+#[test]
+fn an_agents_working_copy_in_its_scratch_home_is_no_denial() {
+    let world = World::new();
+    world.config("[volumes]\nclaude = true\n");
+    world.write("~/.claude/settings.json", "{}");
+    world.write("~/.claude.json", "{}");
+    world.write("~/notes", SECRET);
+    let save = "echo {} > .claude.json.tmp.1 && mv .claude.json.tmp.1 .claude.json";
+    world.script("claude", &format!("cd; cat notes; cat .claude.json && {save}"));
+    assert!(
+        world.command(world.program("leash-trace")).arg("./claude").status().unwrap().success()
+    );
+    assert_eq!(traced(&world), ["read: ~/notes"]);
+}

@@ -54,6 +54,12 @@ pub fn judge(
     let (policy, path) = (adviser.policy(), &*found.path);
     let folder = path.parent().unwrap_or(path);
     let cut_off = found.hidden_link.is_some();
+    // An agent may be given a scratch folder in place of the home folder, with copies of files.
+    let in_scratch = || policy.rights(folder).is_empty() && caller.has_writable(folder);
+    let is_own_copy = || {
+        let is_ruled = policy.decide(Access::Read, path).rule.is_some();
+        !is_ruled && in_scratch() && !path.is_dir() && caller.sees(path)
+    };
     let refuses = |access, asked: &Path, on_host: &Path| {
         let decision = policy.decide(access, asked);
         let restricted = !decision.allowed && decision.rule.is_some();
@@ -62,7 +68,7 @@ pub fn judge(
     let using = |access: Access| (access.into(), Need::Path(access, path.to_owned()));
     let changing_folder = || (Category::Write, Need::Entry(path.to_owned()));
     let hidden = || cut_off || !policy.decide(Access::Read, path).allowed && !caller.sees(path);
-    match (intent, found.exists) {
+    let lack = match (intent, found.exists) {
         (Intent::Look, true) => hidden().then(|| using(Access::Read)),
         (Intent::Use(access) | Intent::UseOrCreate(access), true) => {
             refuses(access, path, path).then(|| using(access))
@@ -70,8 +76,6 @@ pub fn judge(
         // Such as `mkdir -p` on a folder that it can't see.
         (Intent::Create, true) => hidden().then(|| using(Access::Write)),
         (Intent::Create | Intent::UseOrCreate(_) | Intent::Replace, false) => {
-            // An agent may be given a scratch folder in place of the home folder.
-            let in_scratch = || policy.rights(folder).is_empty() && caller.has_writable(folder);
             (refuses(Access::Write, path, folder) && !in_scratch()).then(changing_folder)
         }
         (Intent::Remove | Intent::Replace, true) => {
@@ -83,7 +87,8 @@ pub fn judge(
         (Intent::Bind, false) => refuses(Access::Connect, path, folder)
             .then(|| (Category::Network, Need::Path(Access::Connect, folder.to_owned()))),
         (Intent::Look | Intent::Use(_) | Intent::Remove, false) | (Intent::Bind, true) => None,
-    }
+    };
+    lack.filter(|_| !is_own_copy())
 }
 
 /// The program that a script's first line names. The kernel opens it with no call of its own.
