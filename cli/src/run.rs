@@ -63,6 +63,7 @@ pub fn main(program: Program, arguments: Arguments) -> Result<i32, Failure> {
         Err(failure) => failure.report(),
     };
     let record = recorder.finish(code);
+    recorder.journal_error().into_iter().for_each(output::warn);
     if let Some(trace) = trace {
         trace.finish(&record, &site);
     }

@@ -145,7 +145,13 @@ fn raw_mode_new_terminals_and_the_terminals_name_work() {
     assert!(terminal.finish().0.success());
 
     world.init_git();
-    let on_a_new_terminal = "import pty, sys; sys.exit(pty.spawn(['git', '--no-pager', 'status']))";
+    let on_a_new_terminal = "import os, pty
+pid, master = pty.fork()
+if pid == 0: os.execvp('git', ['git', '--no-pager', 'status'])
+try:
+    while os.write(1, os.read(master, 4096)): pass
+except OSError: pass
+os._exit(os.waitpid(pid, 0)[1] != 0)";
     assert!(
         world
             .leash(&["python3", "-c", on_a_new_terminal])

@@ -1,6 +1,7 @@
 //! A throwaway home with a project in it, and ways to run the built programs there.
 
 #![allow(dead_code, reason = "each test binary uses its own share of this")]
+#![allow(clippy::wrong_self_convention, reason = "assertions are chained")]
 
 pub mod terminal;
 

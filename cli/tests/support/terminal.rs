@@ -68,10 +68,9 @@ impl Terminal {
 
     pub fn resize(&self, rows: u16, columns: u16) {
         // SAFETY: the request reads one `Winsize`, which outlives the call.
-        assert_eq!(
-            unsafe { libc::ioctl(self.master.as_raw_fd(), libc::TIOCSWINSZ, &size(rows, columns)) },
-            0
-        );
+        let result =
+            unsafe { libc::ioctl(self.master.as_raw_fd(), libc::TIOCSWINSZ, &size(rows, columns)) };
+        assert_eq!(result, 0);
     }
 
     /// Waits for the program to end. Returns its status, and what was left unread.

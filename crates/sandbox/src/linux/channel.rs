@@ -106,12 +106,11 @@ impl Message {
         }
         // Only Leash's end is sent descriptors, so only it allocates here.
         let fd = received.cmsgs()?.find_map(|control| match control {
-            // SAFETY: the kernel has just made this descriptor for us.
-            ControlMessageOwned::ScmRights(fds) => {
-                fds.first().map(|fd| unsafe { OwnedFd::from_raw_fd(*fd) })
-            }
+            ControlMessageOwned::ScmRights(fds) => fds.first().copied(),
             _ => None,
         });
+        // SAFETY: the kernel has just made this descriptor for us.
+        let fd = fd.map(|fd| unsafe { OwnedFd::from_raw_fd(fd) });
         let [kind, first, second] = bytes.map(i32::from_ne_bytes);
         let kind = KINDS.into_iter().find(|known| *known as i32 == kind).ok_or(Errno::EPROTO)?;
         Ok(Some((Self(kind, first, second), fd)))

@@ -100,8 +100,8 @@ impl Adding<'_, '_> {
         let search_path = self.draft.site.variable("PATH");
         self.present =
             part.programs.iter().any(|name| program::search(name.as_ref(), search_path).is_some());
-        self.add_caches(&part.cache, read_write, part.programs.is_empty());
-        self.add_caches(&part.cache_run, read_write | Rights::EXEC, part.programs.is_empty());
+        self.add_caches(&part.cache, read_write);
+        self.add_caches(&part.cache_run, read_write | Rights::EXEC);
         for path in part.secret.iter().flat_map(|pattern| self.expander.expand_both(pattern)) {
             self.draft.restrict(Tier::Guard, &path, Rights::ALL, Origin::Guard("tokens"));
         }
@@ -126,10 +126,10 @@ impl Adding<'_, '_> {
         }
     }
 
-    fn add_caches(&mut self, patterns: &[String], rights: Rights, always: bool) {
+    fn add_caches(&mut self, patterns: &[String], rights: Rights) {
         for pattern in patterns {
             let Some(path) = self.expander.expand(pattern) else { continue };
-            if self.present || always {
+            if self.present {
                 match pattern.ends_with('/') {
                     true => self.draft.create(&path, Kind::Folder, 0o777),
                     false => self.draft.create(&path, Kind::File, 0o666),
