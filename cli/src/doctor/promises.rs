@@ -32,10 +32,12 @@ pub fn starts(backend: &Backend) -> Check {
             "If this terminal is itself in a sandbox, use one that is not. Otherwise report this \
              with the output of `leash doctor --json`.",
         ),
-        // An error ends with its own next step.
+        // Most errors end with their own next step.
         Err(error) => match error.to_string().split_once(". ") {
             Some((cause, fix)) => failed.detail(cause).fix(fix),
-            None => failed.detail(error),
+            None => failed
+                .detail(error)
+                .fix("Use a terminal that is in no sandbox, and can write to /var/tmp and /tmp."),
         },
     }
 }
