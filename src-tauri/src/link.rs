@@ -151,8 +151,7 @@ fn catch_up_from_journal(app: &Arc<App>, connection: u64) {
     let Ok(run) = journal::read(&app.state_dir(), &id) else { return };
     let denials = run.denials().iter().cloned().map(Event::Denied);
     let hosts = run.hosts().iter().cloned().map(Event::Contacted);
-    let end = [Event::Dropped { count: run.dropped }]
-        .into_iter()
-        .chain(run.ended.clone().map(Event::Ended));
+    let end =
+        [Event::Dropped { count: run.dropped }].into_iter().chain(run.ended.map(Event::Ended));
     denials.chain(hosts).chain(end).for_each(|event| record(app, connection, event));
 }

@@ -64,9 +64,9 @@ test("1,000 projects and 10,000 denials put only a screenful of rows in the page
   files.forEach((file) => writeFileSync(file, ""));
   desktop.write("src/shop/list", files.join("\n"));
   const window = await desktop.openApp();
-  await desktop.leash("xargs", "-a", "list", "cat").finished();
+  await desktop.leash("sh", "-c", "cat $(cat list)").finished();
 
-  await window.in("Blocked").shows("10,000 items");
+  await window.in("Blocked").shows("10000 items");
   await window.in("Blocked").sendKeys(keys.right + keys.end);
   await window.in("Blocked").shows("~/data/19999");
   expect(await window.script("return part.querySelectorAll('[role=option]').length")).toBeLessThan(

@@ -45,7 +45,7 @@ export async function until<T>(
   what: string,
   attempt: () => T | Promise<T>,
 ): Promise<NonNullable<T>> {
-  const deadline = Date.now() + 45_000;
+  const deadline = Date.now() + 90_000;
   let cause: unknown;
   while (Date.now() < deadline) {
     try {

@@ -97,8 +97,8 @@ test("the window", async () => {
 
   const data = desktop.folder("data");
   for (let number = 0; number < 10_000; number++) writeFileSync(`${data}/${number}`, "");
-  await desktop.leash("sh", "-c", `seq -f '${data}/%g' 0 9999 | xargs cat`).finished();
-  await window.in("Blocked").shows("10,000 items");
+  await desktop.leash("sh", "-c", `cat $(seq -f '${data}/%g' 0 9999)`).finished();
+  await window.in("Blocked").shows("10000 items");
   await window.in("Blocked").sendKeys(keys.right);
   await window.in("Run").shows("Exit status");
   for (const list of ["Projects", "Blocked"]) {

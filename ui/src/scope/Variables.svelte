@@ -32,12 +32,11 @@
     if (!revealed.delete(name)) void attempt(read(name).then((value) => revealed.set(name, value)));
   }
 
-  function change(name: string) {
-    void attempt(
-      read(name).then(
-        (value) => (draft = { name, value, original: value, shown: revealed.has(name) }),
-      ),
-    );
+  async function change(name: string) {
+    const value = await read(name);
+    // A text field would drop the line breaks without a word.
+    if (/[\r\n]/.test(value)) throw `${name} has several lines. Edit it in config.toml.`;
+    draft = { name, value, original: value, shown: revealed.has(name) };
   }
 
   async function save(variable: Draft) {
@@ -45,10 +44,7 @@
     const now = original === undefined ? undefined : await read(name).catch(() => undefined);
     if (now !== undefined && now !== original) {
       variable.original = now;
-      throw {
-        message: "It was changed elsewhere meanwhile. Save again to replace that value.",
-        field: null,
-      };
+      throw "It was changed elsewhere meanwhile. Save again to replace that value.";
     }
     await submit(project, { kind: "variable", name: name.trim(), value });
   }
@@ -76,7 +72,7 @@
         class="plain"
         aria-label="Edit value"
         title={row.own ? "Edit value" : "Override here"}
-        onclick={() => change(name)}
+        onclick={() => attempt(change(name))}
       >
         <Icon name="pencil" />
       </button>
