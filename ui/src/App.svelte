@@ -24,8 +24,10 @@
     () => call("list_projects"),
   );
   // While the file is broken, the last good list stays.
-  let lastProjects: ProjectEntry[] = [];
-  const projects = $derived((lastProjects = config.value?.entries ?? lastProjects));
+  let projects = $state.raw<ProjectEntry[]>([]);
+  $effect.pre(() => {
+    if (config.value?.entries) projects = config.value.entries;
+  });
   const running = $derived(runs.value?.filter((run) => run.state.kind === "running").length ?? 0);
   const folder = $derived(store.page.page === "project" ? store.page.folder : null);
 

@@ -101,17 +101,26 @@ test("the window", async () => {
   await window.in("Blocked").shows("10000 items");
   await window.in("Blocked").sendKeys(keys.right);
   await window.in("Run").shows("Exit status");
-  for (const list of ["Projects", "Blocked"]) {
+  // A move of one pixel changes no rows, so it shows what painting alone costs on this screen.
+  const moves = [
+    ["Projects", "100"],
+    ["Blocked", "100"],
+    ["Blocked", "frame % 2 ? 1 : -1"],
+  ] as const;
+  for (const [list, step] of moves) {
     const frames = await window.in(list).script<number[]>(`return (async () => {
       const times = [];
       for (let frame = 0, last = performance.now(); frame < 200; frame++) {
-        part.scrollTop += 100;
+        part.scrollTop += ${step};
         await new Promise(requestAnimationFrame);
         times.push(performance.now() - last);
         last = performance.now();
       }
       return times;
     })()`);
-    report(`A frame while scrolling ${list}`, spread(frames));
+    report(
+      step === "100" ? `A frame while scrolling ${list}` : "A frame of painting alone",
+      spread(frames),
+    );
   }
 });
