@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use leash_policy::text;
 use serde::{Deserialize, Serialize};
 
-use crate::{Category, Denial};
+use crate::{Category, Denial, Suggestion};
 
 const VERSION: u32 = 1;
 
@@ -17,7 +17,7 @@ pub struct Mute {
     /// `None` mutes it in every project.
     pub project: Option<PathBuf>,
     pub category: Category,
-    /// A path also covers what is below it.
+    /// A folder also covers the denials whose suggestions fold into it.
     pub target: String,
 }
 
@@ -75,10 +75,13 @@ impl Mutes {
     /// The mute that silences `denial` in `project`.
     pub fn find(&self, project: &Path, denial: &Denial) -> Option<&Mute> {
         self.mutes.iter().find(|mute| {
-            let is_below = || Path::new(&denial.target).starts_with(&mute.target);
+            // Not all that is below it: muting `ls ~` must not hide a try at `~/.ssh`.
+            let target = Path::new(&mute.target);
+            let folds_into_it = denial.folder.as_deref() == Some(target)
+                || matches!(&denial.suggestion, Some(Suggestion::Path { path, .. }) if path == target);
             mute.category == denial.category
                 && mute.project.as_ref().is_none_or(|own| own == project)
-                && (mute.target == denial.target || mute.target.starts_with('/') && is_below())
+                && (mute.target == denial.target || folds_into_it)
         })
     }
 

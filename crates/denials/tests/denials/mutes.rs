@@ -15,12 +15,12 @@ fn a_mute_lasts_covers_its_folder_in_its_project_and_can_be_undone() {
     let is_muted = |project: &str, target| {
         Mutes::load(state.path()).unwrap().find(Path::new(project), &read_denial(target)).is_some()
     };
-    Mutes::add(state.path(), mute(Some("/p"), "/data")).unwrap();
-    Mutes::add(state.path(), mute(None, "/other")).unwrap();
-    assert!(is_muted("/p", "/data/a") && is_muted("/q", "/other"));
-    assert!(!is_muted("/q", "/data/a") && !is_muted("/p", "/database"));
-    Mutes::remove(state.path(), &mute(Some("/p"), "/data")).unwrap();
-    assert!(!is_muted("/p", "/data/a") && is_muted("/p", "/other"));
+    Mutes::add(state.path(), mute(Some("/p"), "/srv/data")).unwrap();
+    Mutes::add(state.path(), mute(None, "/srv/other")).unwrap();
+    assert!(is_muted("/p", "/srv/data/a") && is_muted("/q", "/srv/other"));
+    assert!(!is_muted("/q", "/srv/data/a") && !is_muted("/p", "/srv/database"));
+    Mutes::remove(state.path(), &mute(Some("/p"), "/srv/data")).unwrap();
+    assert!(!is_muted("/p", "/srv/data/a") && is_muted("/p", "/srv/other"));
 }
 
 #[test]
@@ -42,4 +42,13 @@ fn a_damaged_file_is_named_and_left_alone() {
     let error = Mutes::add(state.path(), mute(None, "/a")).unwrap_err();
     assert!(error.to_string().contains("mutes.json is damaged"));
     assert_eq!(fs::read_to_string(Mutes::path(state.path())).unwrap(), "{ oops");
+}
+
+#[test]
+fn muting_a_broad_folder_hides_nothing_in_it() {
+    let state = tempfile::tempdir().unwrap();
+    let mutes = Mutes::add_all(state.path(), ["/", "/Users/kim"].map(|at| mute(None, at))).unwrap();
+    let is_muted = |target| mutes.find(Path::new("/p"), &read_denial(target)).is_some();
+    assert!(is_muted("/Users/kim"));
+    assert!(!is_muted("/Users/kim/.ssh/id_ed25519") && !is_muted("/Users/kim/notes"));
 }
