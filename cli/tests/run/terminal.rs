@@ -1,7 +1,7 @@
 //! Job control, under a real interactive shell on a pseudo-terminal.
 
-use crate::support::World;
 use crate::support::terminal::Terminal;
+use crate::support::{World, eventually};
 
 /// Prints `ready`, and then echoes lines in upper case, so that typing can't be taken for output.
 const SHOUT: &str =
@@ -29,8 +29,22 @@ fn status(terminal: &mut Terminal) -> String {
 }
 
 /// Alone, the command may get its own process group; in a pipeline or a script it shares Leash's.
-const WAYS_TO_RUN: [&str; 3] =
-    ["$L perl shout.pl", "$L perl shout.pl | cat", "bash -c '$L perl shout.pl; echo after'"];
+const WAYS_TO_RUN: [&str; 3] = [
+    "$L perl ~/project/shout.pl",
+    "$L perl ~/project/shout.pl | cat",
+    "bash -c '$L perl ~/project/shout.pl; echo after'",
+];
+
+/// A shell reports a script as stopped without waiting for its children, with or without Leash.
+/// Until then they can still take what is typed.
+fn wait_until_stopped(world: &World) {
+    let perl = format!("perl {}", world.path("shout.pl").display());
+    eventually("perl to stop", || {
+        let processes = world.shell("ps -A -ww -o stat= -o args=");
+        let mut processes = processes.lines().filter_map(|line| line.trim().split_once(' '));
+        processes.any(|(state, command)| state.starts_with('T') && command.trim() == perl)
+    });
+}
 
 #[test]
 fn suspend_resume_resize_and_interrupt_work() {
@@ -43,6 +57,7 @@ fn suspend_resume_resize_and_interrupt_work() {
             terminal.send("\x1a");
             terminal.expect("Stopped");
             terminal.expect("prompt> ");
+            wait_until_stopped(&world);
             terminal.send("fg\nback\n");
             terminal.expect("BACK");
         }
