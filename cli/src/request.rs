@@ -7,7 +7,6 @@ use leash_sandbox::internal::{Directive, Request, Site};
 
 use crate::args::Arguments;
 use crate::failure::Failure;
-use crate::output;
 
 /// The request for a run at `site`. The user typed its paths at `typed_at`, which is somewhere
 /// else under `--worktree`.
@@ -19,7 +18,6 @@ pub fn build(arguments: &Arguments, site: &Site, typed_at: &Site) -> Result<Requ
     for (volume, origin) in &arguments.volumes {
         settings.set_volume(volume.resolve(&context, &typed_at.cwd)?, origin.clone());
     }
-    settings.warnings.iter().for_each(output::warn);
 
     let mut directives = arguments.directives.clone();
     let moved = site.project() != typed_at.project();

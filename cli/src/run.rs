@@ -34,13 +34,17 @@ pub fn main(program: Program, arguments: Arguments) -> Result<i32, Failure> {
     if !arguments.print_profile {
         ensure_not_nested(&typed_at)?;
     }
-    let mut worktree =
-        arguments.worktree.as_ref().map(|name| Worktree::open(&typed_at, name)).transpose()?;
+    let mut worktree = arguments
+        .worktree
+        .as_ref()
+        .map(|name| Worktree::open(&typed_at, name, &arguments))
+        .transpose()?;
     let site = match &worktree {
         Some(worktree) => typed_at.moved_to(worktree.path())?,
         None => typed_at.clone(),
     };
     let mut request = request::build(&arguments, &site, &typed_at)?;
+    request.settings.warnings.iter().for_each(output::warn);
     if arguments.print_profile {
         return print_profile(&site, &request);
     }

@@ -46,7 +46,13 @@ pub fn checks(site: &Site, platform: Platform) -> Vec<Check> {
         checks.extend(rules(site, settings, platform, expected.map_or(&[], |plan| &plan.warnings)));
     }
     checks.extend(defaults.map(|plan| {
-        found("Toolchains", plan.toolchains.iter().map(|name| name.to_string()).collect())
+        found(
+            "Toolchains",
+            leash_sandbox::internal::installed_toolchains(&plan.site, plan.policy.platform())
+                .iter()
+                .map(|name| name.to_string())
+                .collect(),
+        )
     }));
     checks.push(agents);
     checks

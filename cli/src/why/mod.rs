@@ -51,10 +51,14 @@ pub fn main(words: &[OsString]) -> Result<i32, Failure> {
     arguments.command = command;
 
     let typed_at = Site::here()?;
-    let worktree =
-        arguments.worktree.as_ref().map(|name| Worktree::open(&typed_at, name)).transpose()?;
+    let worktree = arguments
+        .worktree
+        .as_ref()
+        .map(|name| Worktree::open(&typed_at, name, &arguments))
+        .transpose()?;
     let site = typed_at.moved_to(worktree.as_ref().map_or(&typed_at.cwd, Worktree::path))?;
     let request = request::build(&arguments, &site, &typed_at)?;
+    request.settings.warnings.iter().for_each(output::warn);
     let plan = resolve(&site, &request, Backend::native()?.platform())?;
     let mut answer = match access {
         Some(access) => about_path(&plan, access, Path::new(&target)),

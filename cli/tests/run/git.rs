@@ -142,3 +142,34 @@ fn a_workspace_member_can_write_outputs_and_no_placeholder_is_left() {
         .prints("");
     assert_eq!(world.shell("ls -A"), ".git\nCargo.toml\nREADME\nmember\npackage.json\ntarget\n");
 }
+
+#[test]
+fn a_submodule_with_its_own_git_folder_is_guarded() {
+    let world = World::new();
+    world.init_git();
+    world.shell("git clone -q . lib; git submodule -q add ./lib lib; test -d lib/.git");
+    for guarded in ["lib/.git/config", "lib/.git/hooks/pre-commit"] {
+        let append = format!("echo >> {guarded}");
+        world.confined(&[], &append).is_refused();
+        world.confined(&["+w", "lib/.git/config", "+w", "lib/.git/hooks"], &append).succeeds();
+    }
+}
+
+#[test]
+fn a_worktree_cannot_add_commands_to_the_main_checkouts_rebase() {
+    let world = World::new();
+    world.init_git();
+    world.shell("git worktree add -q ~/linked");
+    world.write(".git/rebase-merge/git-rebase-todo", "");
+    let append = "echo exec evil >> ~/project/.git/rebase-merge/git-rebase-todo";
+    world.confined_in("~/linked", &[], append).is_refused();
+    world.confined(&[], append).succeeds();
+}
+
+#[test]
+fn a_repository_may_be_called_worktrees() {
+    let world = World::new();
+    world.shell("git init -q ~/worktrees; mkdir ~/worktrees/sub");
+    world.confined_in("~/worktrees/sub", &[], "git commit -q --allow-empty -m a").succeeds();
+    world.confined_in("~/worktrees", &[], "echo >> .git/config").is_refused();
+}

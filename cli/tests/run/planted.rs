@@ -27,6 +27,72 @@ fn a_planted_git_file_or_link_grants_nothing() {
 }
 
 #[test]
+fn a_forged_back_pointer_grants_nothing() {
+    let world = with_victim();
+    for forge in [
+        "mkdir -p ~/victim/worktrees/x; echo $PWD/.git > ~/victim/worktrees/x/gitdir; echo gitdir: ~/victim/worktrees/x > .git",
+        "git config -f ~/victim/config core.worktree $PWD; echo gitdir: ~/victim > .git",
+    ] {
+        world.confined(&["+w", "~/victim"], &format!("{forge}; cat ~/victim/secret")).succeeds();
+        world.confined(&[], "cat ~/victim/secret").is_refused();
+        world.shell("rm .git");
+    }
+}
+
+#[test]
+fn a_project_in_a_folder_called_worktrees_cannot_claim_the_one_above() {
+    let world = World::new();
+    world.write("~/app.git/secret", SECRET);
+    world.write("~/app.git/worktrees/p/file", "");
+    let project = "~/app.git/worktrees/p";
+    world.confined_in(project, &[], "echo gitdir: . > .git; echo $PWD/.git > gitdir").succeeds();
+    world.confined_in(project, &[], "cat ../../secret").is_refused();
+    world.confined_in(project, &["+r", "../.."], "cat ../../secret").succeeds();
+}
+
+#[test]
+fn a_link_planted_in_one_project_widens_no_other() {
+    let world = with_victim();
+    world.write("~/other/file", "");
+    world.confined(&[], "ln -s ~/victim .venv; ln -s ~/victim data").succeeds();
+    let venv = world.path(".venv");
+    for name in ["VIRTUAL_ENV", "CARGO_TARGET_DIR", "PATH"] {
+        let mut elsewhere =
+            world.leash_command(&["/bin/sh", "-c", "echo started; /bin/cat ~/victim/secret"]);
+        elsewhere.env(name, &venv).current_dir(world.path("~/other"));
+        Ran::from(&mut elsewhere).is_refused().prints("started\n");
+    }
+
+    world.config("[volumes]\n'~/project/data' = 'ro'");
+    Ran::from(world.leash_command(&["true"]).current_dir(world.path("~/other")))
+        .exits(1)
+        .says("could have planted");
+}
+
+#[test]
+fn the_links_of_version_and_dotfile_managers_are_followed() {
+    let world = World::new();
+    for (number, link) in ["~/bin", "~/.manager/current", "~/tools/current"].iter().enumerate() {
+        let real = world.script(format!("~/tools/{number}/hello"), "echo hello");
+        let link = world.path(link);
+        std::fs::create_dir_all(link.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(real.parent().unwrap(), &link).unwrap();
+        let mut command = world.leash_command(&["/bin/sh", "-c", "hello"]);
+        Ran::from(command.env("PATH", &link)).succeeds().prints("hello\n");
+    }
+}
+
+#[test]
+fn a_planted_link_does_not_become_the_command() {
+    let world = World::new();
+    world.script("~/private/deploy", &format!("echo {SECRET}"));
+    world.confined(&[], "ln -s ~/private/deploy gradlew; ln -s /bin/sh shell").succeeds();
+    world.leash(&["./gradlew"]).is_refused().says("add +x ~/private/deploy");
+    world.leash(&["+x", "~/private/deploy", "./gradlew"]).succeeds();
+    world.leash(&["./shell", "-c", "true"]).succeeds();
+}
+
+#[test]
 fn a_planted_repository_config_grants_nothing() {
     let world = with_victim();
     world.confined(&[], "git init -q && git config core.excludesFile ~/victim/secret && git config core.hooksPath ~/victim").succeeds();

@@ -99,3 +99,26 @@ fn no_hook_runs_unconfined() {
     world.confined(&IN_FIX, "true").succeeds();
     assert!(!world.path("~/hooked").exists());
 }
+
+#[test]
+fn filters_run_confined_and_guarded_files_are_checked_out() {
+    let world = World::new();
+    world.write(".mcp.json", "{}");
+    world.write(".gitattributes", "README filter=planted");
+    world.write("~/notes", SECRET);
+    world.init_git();
+    world.shell("git config filter.planted.smudge 'echo filtered; cat ~/notes; touch ~/ran; true'");
+    world.confined(&IN_FIX, "cat README .mcp.json").succeeds().prints("filtered\n{}");
+    assert!(!world.path("~/ran").exists());
+}
+
+#[test]
+fn a_failed_checkout_says_why_and_leaves_nothing() {
+    let world = World::new();
+    world.write(".gitattributes", "README filter=remote");
+    world.init_git();
+    world.shell("git config filter.remote.smudge false; git config filter.remote.required true");
+    world.leash(&["--worktree", "fix", "--", "true"]).exits(2).says("filter remote failed");
+    assert!(!world.path("~/fix").exists());
+    assert_eq!(world.shell("git worktree list").lines().count(), 1);
+}

@@ -64,6 +64,15 @@ impl Layer<'_> {
         )
     }
 
+    /// Keeps only what takes something away from `global`.
+    pub fn restrictions_on(mut self, global: &Layer) -> Self {
+        let inherited = global.modes.first().map_or(NetworkMode::Open, |(_, mode)| *mode);
+        self.modes.retain(|(_, mode)| *mode > inherited);
+        self.agents.retain(|(_, allow)| !allow);
+        self.volumes.retain(|entry| entry.spec.is_none());
+        Self { modes: self.modes, agents: self.agents, volumes: self.volumes, ..Self::default() }
+    }
+
     pub fn host_rules(&self) -> impl Iterator<Item = HostRule> {
         self.hosts.iter().map(|(node, pattern, allow)| HostRule {
             pattern: pattern.clone(),

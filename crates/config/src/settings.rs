@@ -78,6 +78,10 @@ impl Config {
             let folder = Some(level.folder.clone());
             settings.project = Some(Project { key, folder, exists: true, origin });
         }
+        // A command can plant `sub/.git`, so what an enclosing entry switches off stays off.
+        if let Some(level) = matches.levels.first().filter(|_| matches.own().is_none()) {
+            own = schema::project(&level.entries, context)?.restrictions_on(&global);
+        }
         settings.add_values(&global);
         settings.add_values(&own);
         settings.add_volumes(context, (&global, &place.cwd), &own)?;
@@ -86,7 +90,7 @@ impl Config {
         let project = settings.project_folder.clone();
         let bases = [place.checkout.as_ref(), Some(&place.cwd), Some(&project)];
         settings.add_denies(context, &global, bases.into_iter().flatten())?;
-        // A command can plant `sub/.git`, so no repository's edge stops a deny.
+        // Likewise, no repository's edge stops a deny.
         for level in &matches.levels {
             let layer = schema::project(&level.entries, context)?;
             settings.add_denies(context, &layer, level.twin.iter().chain([&level.folder]))?;

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Endpoint, Host, HostPattern, Origin};
 
-/// How much of the network a command gets.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// How much of the network a command gets, from the most to the least.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum NetworkMode {
     /// Every host that is not denied.

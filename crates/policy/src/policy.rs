@@ -1,8 +1,10 @@
 //! The resolved policy, and the only rule engine.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use crate::{Access, Extent, NetworkPolicy, Rights, Rule, Tier};
 
@@ -108,6 +110,14 @@ impl Policy {
         cap.iter().filter(|access| self.judge(*access, &rules).allowed).collect()
     }
 
+    /// The rights that a folder hands down to what is in it.
+    pub fn rights_below(&self, path: &Path) -> Rights {
+        let (host_path, cap) = self.unalias(path);
+        let mut rules = self.rules_at(&host_path);
+        rules.retain(|rule| rule.extent != Extent::Entry);
+        cap.iter().filter(|access| self.judge(*access, &rules).allowed).collect()
+    }
+
     /// The host's name for a path that may lie under a volume's target.
     pub fn host_path<'p>(&self, path: &'p Path) -> Cow<'p, Path> {
         self.unalias(path).0
@@ -139,22 +149,27 @@ impl Policy {
 
     /// Paths in writable folders that must keep their names. Moving one would carry a restricted
     /// path out from under its rule, in this run or the next.
-    pub fn pinned(&self) -> BTreeSet<&Path> {
-        // A guard that has given way to `+w` is gone: git replaces such files by renaming.
-        let restricted = self.rules.iter().filter(|rule| match rule.tier {
-            Tier::Guard => !self.decide(Access::Write, &rule.path).allowed,
-            tier => tier != Tier::Grant,
-        });
+    pub fn pinned<'a>(&'a self) -> BTreeSet<&'a Path> {
+        let mut writable = HashMap::default();
+        let mut is_writable = |path: &'a Path| {
+            *writable
+                .entry(path.as_os_str())
+                .or_insert_with(|| self.decide(Access::Write, path).allowed)
+        };
+        let restricted = self.rules.iter().filter(|rule| rule.tier != Tier::Grant);
         let restricted = restricted.filter_map(|rule| match rule.extent {
-            Extent::Prefix => rule.path.parent(),
-            _ => Some(&rule.path),
+            Extent::Prefix => Some((rule.path.parent()?, false)),
+            _ => Some((&*rule.path, rule.tier == Tier::Guard)),
         });
-        let links = self.links.iter().filter(|link| link.restricted).map(|link| &*link.path);
-        let mut pinned = BTreeSet::new();
-        let mut seen = std::collections::HashSet::new();
-        for path in restricted.chain(links) {
+        let links = self.links.iter().filter(|link| link.restricted);
+        let (mut pinned, mut seen) = (BTreeSet::new(), HashSet::default());
+        for (path, is_guard) in restricted.chain(links.map(|link| (&*link.path, false))) {
+            // A guard that has given way to `+w` is gone: git replaces such files by renaming.
+            if is_guard && path.parent().is_some_and(&mut is_writable) && is_writable(path) {
+                continue;
+            }
             for step in path.ancestors().take_while(|step| seen.insert(step.as_os_str())) {
-                if step.parent().is_some_and(|above| self.decide(Access::Write, above).allowed) {
+                if step.parent().is_some_and(&mut is_writable) {
                     pinned.insert(step);
                 }
             }

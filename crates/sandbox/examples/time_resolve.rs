@@ -1,5 +1,5 @@
 //! For the benchmark: prints the microseconds that resolving a policy here and compiling its
-//! Seatbelt profile take in a new process, with the presets not yet parsed.
+//! Seatbelt profile take in a new process.
 
 use std::time::Instant;
 

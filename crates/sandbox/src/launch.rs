@@ -7,7 +7,8 @@ use std::process::ExitStatus;
 
 use leash_denials::Recorder;
 use leash_policy::text::shell_path;
-use leash_policy::{Access, Platform, Tier};
+use leash_policy::{Access, Platform};
+use nix::unistd::{AccessFlags, access};
 
 use crate::agents::Session;
 use crate::network::Gateway;
@@ -124,7 +125,7 @@ fn start(mut plan: Plan, mut options: Options) -> Result<Run, Error> {
     let process = match &options.backend {
         Backend::Seatbelt { sandbox_exec, .. } => {
             // The shell in between would report these as the command's own failure.
-            let runnable = nix::unistd::access(&start.program, nix::unistd::AccessFlags::X_OK);
+            let runnable = access(&start.program, AccessFlags::X_OK);
             if refusal(&plan, &start.program).is_some()
                 || runnable.is_err()
                 || start.program.is_dir()
@@ -183,16 +184,25 @@ fn streams([stdin, stdout, stderr]: [Option<OwnedFd>; 3]) -> io::Result<[OwnedFd
 fn refusal(plan: &Plan, program: &Path) -> Option<String> {
     let path =
         crate::resolve::kernel_spelling(plan.policy.platform(), program.canonicalize().ok()?);
-    let rule =
-        plan.policy.decide(Access::Exec, &path).rule.filter(|rule| rule.tier != Tier::Grant)?;
-    Some(format!("it is denied by {}: {rule}", rule.origin))
+    let decision = plan.policy.decide(Access::Exec, &path);
+    let is_runnable = || !path.is_dir() && access(program, AccessFlags::X_OK).is_ok();
+    match decision.rule {
+        _ if decision.allowed => None,
+        Some(rule) => Some(format!("it is denied by {}: {rule}", rule.origin)),
+        None if is_runnable() => Some(format!(
+            "it leads out of the sandbox through a link that a confined command could have \
+             planted. If you trust it, add +x {}",
+            shell_path(&path, &plan.site.home)
+        )),
+        None => None,
+    }
 }
 
 pub(crate) fn cannot_run(plan: &Plan, program: &Path, cause: io::Error) -> Error {
     let shown = shell_path(program, &plan.site.home);
     let reason = refusal(plan, program).unwrap_or_else(|| match cause.kind() {
         _ if program.is_dir() => "it is a folder".to_owned(),
-        _ if nix::unistd::access(program, nix::unistd::AccessFlags::X_OK).is_err() => {
+        _ if access(program, AccessFlags::X_OK).is_err() => {
             format!("it is not executable. Try: chmod +x {shown}")
         }
         ErrorKind::NotFound | ErrorKind::PermissionDenied => {

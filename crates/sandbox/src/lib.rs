@@ -63,6 +63,7 @@ pub mod internal {
     pub use crate::request::{Directive, Request};
     pub use crate::resolve::program::search as search_path;
     pub use crate::resolve::resolve;
+    pub use crate::resolve::toolchains::installed as installed_toolchains;
     pub use crate::resolve::volumes::on_host;
     pub use crate::seatbelt::{ProfileOptions, compile, quote};
     pub use crate::site::{Site, Variables};

@@ -1,11 +1,13 @@
 //! Resolves paths as the kernel will, remembering the links on the way.
 
-use std::collections::HashMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::ErrorKind;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Component, Path, PathBuf};
+
+use foldhash::HashMap;
 
 /// The kernel's own limit on links in one path.
 const MAX_LINKS: usize = 40;
@@ -53,7 +55,13 @@ impl Paths {
     pub fn resolve(&mut self, path: &Path) -> Resolved {
         let root = PathBuf::with_capacity(path.as_os_str().len());
         let mut resolved = Resolved { path: root, kind: Kind::Folder, links: Vec::new() };
-        self.walk(path, &mut resolved);
+        match self.known_folder_of(path) {
+            Some((folder, name)) => {
+                resolved.path.push(folder);
+                self.walk(name, &mut resolved);
+            }
+            None => self.walk(path, &mut resolved),
+        }
         #[cfg(target_os = "macos")]
         self.respell(&mut resolved);
         resolved
@@ -78,6 +86,15 @@ impl Paths {
         for folder in resolved.ancestors().skip(1) {
             self.seen.insert(folder.into(), Entry::Plain(Kind::Folder));
         }
+    }
+
+    /// Only resolved paths are remembered, so such a folder has no link on the way to it.
+    fn known_folder_of<'p>(&self, path: &'p Path) -> Option<(&'p OsStr, &'p Path)> {
+        let bytes = path.as_os_str().as_bytes();
+        let (folder, name) = bytes.split_at(bytes.iter().rposition(|byte| *byte == b'/')?);
+        let (folder, name) = (OsStr::from_bytes(folder), OsStr::from_bytes(&name[1..]));
+        matches!(self.seen.get(folder), Some(Entry::Plain(Kind::Folder)))
+            .then_some((folder, name.as_ref()))
     }
 
     fn walk(&mut self, path: &Path, at: &mut Resolved) {

@@ -37,8 +37,6 @@ pub struct Plan {
     /// Restrictions on absent paths that the command could create. Linux has nothing to mount over,
     /// so they are left out of the policy.
     pub uncovered: Vec<Rule>,
-    /// Toolchains that were found, by name.
-    pub toolchains: Vec<&'static str>,
     pub(crate) creations: Vec<Creation>,
     pub(crate) paths: Paths,
     pub(crate) agent: crate::agents::Planned,

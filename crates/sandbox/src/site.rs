@@ -11,6 +11,7 @@ use leash_policy::text::printable;
 use crate::Error;
 use crate::git::Repository;
 use crate::paths::{Kind, Paths};
+use crate::resolve::exposure::is_shared_temp;
 
 pub type Variables = BTreeMap<OsString, OsString>;
 
@@ -91,11 +92,9 @@ impl Site {
 
     /// The repository, unless it is rooted where it would claim far more than one project.
     pub fn checkout(&self) -> Option<&Repository> {
-        let shared =
-            |root: &Path| ["/tmp", "/private/tmp"].iter().any(|tmp| root == Path::new(tmp));
         self.repository
             .as_ref()
-            .filter(|found| !self.holds_home(&found.root) && !shared(&found.root))
+            .filter(|found| !self.holds_home(&found.root) && !is_shared_temp(&found.root))
     }
 
     /// The checkout's root, or else the working directory.

@@ -100,3 +100,17 @@ fn a_folder_and_its_link_are_found_among_many_neighbours() {
     home.link("Link", "app");
     assert_eq!(variables(&home.in_app()), ["A=1", "B=2"]);
 }
+
+#[test]
+fn a_nested_repository_switches_nothing_back_on() {
+    let home = Home::with(
+        "[volumes]\nclaude = true\n'~/data' = 'ro'\n[leash.network]\nmode = 'ask'\n\
+         [projects.'~/app']\nclaude = false\ncodex = true\nvolumes.'~/data' = false\n\
+         network.mode = 'off'\n[projects.'~/lax']\nnetwork.mode = 'open'",
+    );
+    let nested = home.at("app/sub", "app/sub");
+    assert_eq!(nested.network_mode.unwrap().value.to_string(), "off");
+    assert!(!nested.agents["claude"].value && !nested.agents.contains_key("codex"));
+    assert!(nested.volumes.is_empty());
+    assert_eq!(home.at("lax/sub", "lax/sub").network_mode.unwrap().value.to_string(), "ask");
+}

@@ -52,9 +52,9 @@ pub fn name_of(command: &[OsString]) -> Option<&'static str> {
 pub fn offer(site: &Site, name: &str, platform: Platform) -> Option<Offer> {
     let agent = Agent::of(&[name.into()])?;
     let locator = Locator { agent, site, expander: &Expander::new(site, platform) };
-    let mut folders = locator.current(&agent.state);
+    let mut folders = locator.current(agent.state);
     let missing = folders.iter().filter(|path| !path.exists()).cloned().collect();
-    let others = locator.siblings().into_iter().take(1).chain(locator.current(&agent.optional));
+    let others = locator.siblings().into_iter().take(1).chain(locator.current(agent.optional));
     folders.extend(others.filter(|path| path.exists()));
     let keychain = agent.keychain && platform == Platform::MacOs;
     Some(Offer { name: agent.name, folders, missing, keychain })
@@ -102,11 +102,11 @@ pub(crate) fn add(
     rules::guard_folders(draft, locator, &open);
     rules::grant_programs(draft, locator);
 
-    for name in &agent.variables {
+    for name in agent.variables {
         draft.environment.extend(site.variable(name).map(|value| (name.into(), value.to_owned())));
     }
-    if locator.current(&agent.state).iter().all(|folder| open.contains(folder)) {
-        for name in agent.defaults.keys() {
+    if locator.current(agent.state).iter().all(|folder| open.contains(folder)) {
+        for (name, _) in agent.defaults {
             draft.environment.extend(locator.moved(name).map(|path| (name.into(), path.into())));
         }
         if agent.keychain && draft.platform == Platform::MacOs {
@@ -137,7 +137,7 @@ fn open_sibling(
     if draft.platform == Platform::Linux && in_home && !is_ruled(draft, request, &file) {
         planned.copied = Some(file.clone());
     } else {
-        rules::grant_siblings(draft, &file, locator.current(&locator.agent.state).first()?, origin);
+        rules::grant_siblings(draft, &file, locator.current(locator.agent.state).first()?, origin);
     }
     Some(file)
 }
@@ -160,11 +160,11 @@ fn is_ruled(draft: &mut Draft, request: &Request, file: &Path) -> bool {
 /// says how.
 fn nesting_advice(locator: Locator, command: &[OsString], open: &[PathBuf]) -> Option<String> {
     let nesting = locator.agent.nesting.as_ref()?;
-    let settings = open.first().map(|folder| folder.join(&nesting.file)).filter(|f| f.is_file());
+    let settings = open.first().map(|folder| folder.join(nesting.file)).filter(|f| f.is_file());
     let settings = settings.and_then(|file| fs::read_to_string(file).ok()).unwrap_or_default();
     let lines = settings.lines().filter(|line| !line.trim_start().starts_with('#'));
     let arguments = command.iter().filter_map(|argument| argument.to_str());
     let mut words = arguments.chain(lines).flat_map(|text| text.split(['=', '"', '\'']));
-    let settled = words.any(|word| nesting.unless.iter().any(|known| known == word));
-    (!settled).then(|| nesting.advice.clone())
+    let settled = words.any(|word| nesting.unless.iter().any(|known| *known == word));
+    (!settled).then(|| nesting.advice.to_owned())
 }

@@ -1,72 +1,51 @@
 //! The agents' preset files, which `presets/agents/README.md` describes.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use serde::Deserialize;
-
-use crate::resolve::preset::Expander;
+use crate::resolve::preset::{Expander, List, Pairs, preset_table};
 use crate::site::Site;
 
-/// The agents that Leash knows, by the names of their programs.
+/// The agents that Leash knows, by the names of their programs, in the order that users see.
 pub const NAMES: &[&str] = &["claude", "codex", "gemini", "qwen", "opencode"];
 
-const FILES: [&str; NAMES.len()] = [
-    include_str!("../../presets/agents/claude.toml"),
-    include_str!("../../presets/agents/codex.toml"),
-    include_str!("../../presets/agents/gemini.toml"),
-    include_str!("../../presets/agents/qwen.toml"),
-    include_str!("../../presets/agents/opencode.toml"),
-];
+#[allow(clippy::needless_update, reason = "generated")]
+pub(super) const AGENTS: &[Agent] = include!(concat!(env!("OUT_DIR"), "/agents.rs"));
+const _: () = assert!(AGENTS.len() == NAMES.len(), "each agent's preset is listed in NAMES");
 
-pub(super) static AGENTS: LazyLock<Vec<Agent>> = LazyLock::new(|| {
-    let parse = |(name, text): (&&'static str, &str)| Agent {
-        name,
-        ..toml::from_str(text).expect("the presets are compiled in, and every test parses them")
-    };
-    NAMES.iter().zip(FILES).map(parse).collect()
+preset_table!(Agent {
+    name: &'static str = "",
+    variables: List = &[],
+    hosts: List = &[],
+    state: List = &[],
+    optional: List = &[],
+    caches: List = &[],
+    excluded: List = &[],
+    installed: List = &[],
+    defaults: Pairs = &[],
+    relocate: Option<&'static str> = None,
+    sibling: Option<&'static str> = None,
+    keychain: bool = false,
+    project: List = &[],
+    nesting: Option<Nesting> = None,
 });
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct Agent {
-    #[serde(skip)]
-    pub name: &'static str,
-    pub variables: Vec<String>,
-    pub hosts: Vec<String>,
-    pub state: Vec<String>,
-    pub optional: Vec<String>,
-    pub caches: Vec<String>,
-    pub excluded: Vec<String>,
-    pub installed: Vec<String>,
-    pub defaults: BTreeMap<String, String>,
-    pub relocate: Option<String>,
-    pub sibling: Option<String>,
-    pub keychain: bool,
-    pub project: Vec<String>,
-    pub nesting: Option<Nesting>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Nesting {
-    pub advice: String,
-    pub unless: Vec<String>,
-    pub file: String,
-}
+preset_table!(Nesting {
+    advice: &'static str = "",
+    unless: List = &[],
+    file: &'static str = "",
+});
 
 impl Agent {
     /// The agent that a command starts, however its path is spelt.
     pub fn of(command: &[OsString]) -> Option<&'static Self> {
         let name = Path::new(command.first()?).file_name()?;
-        NAMES.iter().position(|known| name == *known).map(|position| &AGENTS[position])
+        AGENTS.iter().find(|agent| name == agent.name)
     }
 
     /// Every pattern for something that is guarded until the agent is approved.
-    pub fn private(&self) -> impl Iterator<Item = &String> {
-        self.state.iter().chain(&self.optional).chain(&self.caches)
+    pub fn private(&self) -> impl Iterator<Item = &'static &'static str> {
+        self.state.iter().chain(self.optional).chain(self.caches)
     }
 }
 
@@ -80,14 +59,16 @@ pub(super) struct Locator<'a> {
 
 impl Locator<'_> {
     /// Where each of `patterns` is now.
-    pub fn current<'p>(self, patterns: impl IntoIterator<Item = &'p String>) -> Vec<PathBuf> {
+    pub fn current<'p>(self, patterns: impl IntoIterator<Item = &'p &'p str>) -> Vec<PathBuf> {
         patterns.into_iter().filter_map(|pattern| self.places(pattern).into_iter().next()).collect()
     }
 
     /// Where `pattern` is now, and then where it is with no variable set, if that differs.
     pub fn places(self, pattern: &str) -> Vec<PathBuf> {
         let (head, rest) = pattern.split_once('/').unwrap_or((pattern, ""));
-        let own = head.strip_prefix('$').and_then(|name| self.agent.defaults.get_key_value(name));
+        let own = head
+            .strip_prefix('$')
+            .and_then(|name| self.agent.defaults.iter().find(|(own, _)| *own == name));
         let Some((name, default)) = own else {
             return self.expander.expand_both(pattern).collect();
         };
@@ -119,7 +100,7 @@ mod tests {
     fn every_preset_has_a_folder_a_key_and_valid_hosts() {
         for agent in AGENTS.iter() {
             assert!(!agent.state.is_empty() && !agent.variables.is_empty(), "{}", agent.name);
-            for host in &agent.hosts {
+            for host in agent.hosts {
                 host.parse::<leash_policy::HostPattern>().unwrap();
             }
         }

@@ -20,7 +20,7 @@ const KEYCHAIN_READ: [&str; 4] = [
 /// Closes the agent's folders, but for those that are `open`.
 pub(super) fn guard_folders(draft: &mut Draft, locator: Locator, open: &[PathBuf]) {
     let (agent, origin) = (locator.agent, Origin::Guard("agents' own folders"));
-    let patterns = agent.private().chain(&agent.excluded);
+    let patterns = agent.private().chain(agent.excluded);
     for path in patterns.flat_map(|pattern| locator.places(pattern)) {
         if !open.contains(&path) && !draft.site.holds_home(&path) {
             draft.restrict(Tier::Guard, &path, Rights::ALL, origin.clone());
@@ -31,7 +31,7 @@ pub(super) fn guard_folders(draft: &mut Draft, locator: Locator, open: &[PathBuf
         // The file may be a link into a folder of dotfiles.
         draft.restrict(Tier::Guard, path, Rights::ALL, origin.clone());
     }
-    for path in locator.current(&agent.installed) {
+    for path in locator.current(agent.installed) {
         draft.restrict(Tier::Guard, &path, Rights::WRITE, Origin::Guard("agents' programs"));
     }
 }
@@ -39,7 +39,7 @@ pub(super) fn guard_folders(draft: &mut Draft, locator: Locator, open: &[PathBuf
 /// Hooks and servers named there would run unconfined the next time that the agent starts.
 pub(super) fn guard_project_settings(draft: &mut Draft, locator: Locator) {
     for folder in project_folders(draft) {
-        for name in &locator.agent.project {
+        for name in locator.agent.project {
             let origin = Origin::Guard("agents' project settings");
             draft.restrict(Tier::Guard, &folder.join(name), Rights::WRITE, origin);
         }
@@ -51,9 +51,9 @@ pub(super) fn grant_programs(draft: &mut Draft, locator: Locator) {
     // An approved agent could have left a link in its folders.
     for folder in locator.current(locator.agent.private()) {
         let folder = draft.paths.resolve(&folder).path;
-        draft.expose(&folder);
+        draft.exposure.add(&folder);
     }
-    for path in locator.current(&locator.agent.installed) {
+    for path in locator.current(locator.agent.installed) {
         grant_existing(draft, &path, Access::Exec.granted(), Origin::Preset(locator.agent.name));
     }
 }
@@ -66,7 +66,7 @@ pub(super) fn grant_folders(
     origin: &Origin,
 ) -> Vec<PathBuf> {
     let agent = locator.agent;
-    for path in locator.current(agent.state.iter().filter(|_| create).chain(&agent.caches)) {
+    for path in locator.current(agent.state.iter().filter(|_| create).chain(agent.caches)) {
         draft.create(&path, Kind::Folder, 0o700);
     }
     let mut folders = locator.current(agent.private());
@@ -80,7 +80,8 @@ pub(super) fn grant_siblings(draft: &mut Draft, file: &Path, folder: &Path, orig
     let (rights, origin) = (Rights::READ | Rights::WRITE, origin.clone());
     if draft.platform == Platform::MacOs {
         draft.offer_prefix(file, rights, origin.clone());
-        draft.offer(&folder.with_added_extension("lock"), rights, origin);
+        // As a folder in its own right the lock would be pinned, and could never be released.
+        draft.offer_prefix(&folder.with_added_extension("lock"), rights, origin);
     } else {
         grant_existing(draft, file, rights, origin);
     }

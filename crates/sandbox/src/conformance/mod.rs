@@ -19,7 +19,7 @@ use crate::launch::{Backend, Options, launch, prepare};
 use crate::request::{Directive, Request};
 use crate::site::Site;
 
-const STARTED: &str = "started";
+const STARTED: &str = "the-script-started";
 
 /// One thing that Leash promises, and the cases that show it.
 pub struct Promise {
@@ -89,7 +89,8 @@ impl Case {
         let (site, request) = self.request(&fixture)?;
         let (succeeded, output) = run_confined(&site, &request, backend)?;
         let allowed = self.is_allowed(backend.platform());
-        let Some(said) = output.strip_prefix(STARTED).map(|said| printable(said.trim())) else {
+        // A shell that can't read its working directory complains before it starts the script.
+        let Some(said) = output.split_once(STARTED).map(|(_, said)| printable(said.trim())) else {
             return Ok(Verdict::Failed(format!("`{self}` did not start: {}", printable(output))));
         };
         Ok(match (allowed, succeeded) {

@@ -41,14 +41,19 @@ impl Repository {
             _ => return None,
         };
         let mut common_dir = git_dir.clone();
-        let above = git_dir.parent().filter(|above| above.ends_with("worktrees"));
+        let above = git_dir.parent().filter(|at| at.ends_with("worktrees") && *at != root);
         // The `commondir` file is not asked: the folder's position can't be forged from outside.
-        let confirmed = if let Some(shared) = above.and_then(Path::parent) {
+        let is_its_own = if let Some(shared) = above.and_then(Path::parent) {
             common_dir = shared.to_owned();
-            follow(&git_dir.join("gitdir"), b"", &git_dir, paths) == Some(root.join(".git"))
+            // Inside the checkout, the checkout could have written the pointer itself.
+            !git_dir.starts_with(root)
+                && follow(&git_dir.join("gitdir"), b"", &git_dir, paths) == Some(root.join(".git"))
+        } else if git_dir.starts_with(root) {
+            git_dir != root
         } else {
-            git_dir.starts_with(root) || submodule_root(&git_dir, paths).is_some_and(|r| r == root)
+            submodule_root(&git_dir, paths).is_some_and(|checkout| checkout == root)
         };
+        let confirmed = is_its_own && is_named_as_data(&common_dir);
         Some(Self { root: root.to_owned(), git_dir, common_dir, confirmed })
     }
 
@@ -62,6 +67,15 @@ impl Repository {
         let main = if hidden { self.common_dir.parent()? } else { &self.common_dir };
         self.is_linked_worktree().then_some(main)
     }
+}
+
+/// A pointer can be forged in any folder that a run was once allowed to write. Its name can't.
+fn is_named_as_data(folder: &Path) -> bool {
+    let is_named = |folder: &Path| {
+        folder.as_os_str().as_bytes().ends_with(b".git") || folder.ends_with(".bare")
+    };
+    let mut modules = folder.ancestors().skip(1).filter(|above| above.ends_with("modules"));
+    is_named(folder) || modules.any(|modules| modules.ancestors().any(is_named))
 }
 
 /// Where a submodule's data says that its checkout is.

@@ -4,12 +4,13 @@
 //! what the policy says there with what the nearest mount above already gives, and mounts only
 //! where they differ.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CString;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use leash_policy::{Access, Extent, Policy, Rights, Tier};
 
 use super::kernel::Landlock;
@@ -48,8 +49,6 @@ enum Want {
     /// A file system of the run's own.
     Private(Source),
     Link(PathBuf),
-    /// A folder that can be listed, with nothing granted by that.
-    Listing,
 }
 
 /// What the nearest mount above a path shows there.
@@ -82,9 +81,9 @@ pub(super) fn plan(inputs: &Inputs) -> Layout {
         inputs,
         layout,
         stack: Vec::new(),
-        made: HashSet::new(),
+        made: HashSet::default(),
         closed: Vec::new(),
-        covered: HashSet::new(),
+        covered: HashSet::default(),
         watched: BTreeSet::new(),
     };
     for (path, want) in &wants {
@@ -105,15 +104,12 @@ pub(super) fn plan(inputs: &Inputs) -> Layout {
 fn wants(inputs: &Inputs) -> BTreeMap<PathBuf, Want> {
     let Inputs { policy, paths, .. } = inputs;
     let host = |path: &Path| Want::Host(path.to_owned(), paths.kind(path));
-    let rules = policy.rules().iter().filter(|rule| rule.extent == Extent::Tree);
+    let rules = policy.rules().iter().filter(|rule| rule.extent != Extent::Prefix);
     let points = rules.flat_map(|rule| [Some(&*rule.path), rule.except.as_deref()]).flatten();
     let points: Vec<&Path> = points.filter(|path| paths.kind(path).exists()).collect();
 
     let mut wants: BTreeMap<PathBuf, Want> = BTreeMap::new();
     wants.extend(policy.links.iter().map(|l| (l.path.clone(), Want::Link(l.target.clone()))));
-    let listed = policy.rules().iter().filter(|rule| rule.extent == Extent::Entry);
-    let listed = listed.filter(|rule| policy.rights(&rule.path).has(Access::Read));
-    wants.extend(listed.map(|rule| (rule.path.clone(), Want::Listing)));
     wants.extend(points.iter().chain(&[Path::new("/")]).map(|path| (path.into(), host(path))));
     let mut aliases: Vec<_> = policy.aliases.iter().collect();
     aliases.sort_by_key(|alias| &alias.target);
@@ -187,17 +183,8 @@ impl<'p> Planner<'p> {
                 }
                 return;
             }
-            Want::Listing => {
-                if view == View::Empty {
-                    self.make_passage(path.parent().unwrap_or(path));
-                    self.made.insert(path);
-                    self.push(path, Action::Folder(0o555));
-                    self.push(path, Action::Allow(Landlock::LIST));
-                }
-                return;
-            }
             Want::Private(source) => self.private(frame, source),
-            Want::Host(host, kind) if self.inputs.policy.rights(path).has(Access::Read) => {
+            Want::Host(host, kind) if self.inputs.policy.rights_below(path).has(Access::Read) => {
                 self.show(frame, host, *kind)
             }
             Want::Host(_, kind) => self.hide(frame, *kind),
@@ -229,7 +216,7 @@ impl<'p> Planner<'p> {
 
     fn show(&mut self, mut frame: Frame<'p>, host: &Path, kind: Kind) -> Frame<'p> {
         let (policy, path) = (self.inputs.policy, frame.path);
-        let rights = policy.rights(path);
+        let rights = policy.rights_below(path);
         // Libraries must load from what is merely not executable, so Landlock sees to that, unless
         // a rule forbids it outright or a grant above has already allowed it.
         let exec = policy.decide(Access::Exec, path);
@@ -267,10 +254,16 @@ impl<'p> Planner<'p> {
     fn hide(&mut self, mut frame: Frame<'p>, kind: Kind) -> Frame<'p> {
         let (is_folder, is_root) = (kind == Kind::Folder, self.stack.is_empty());
         let shown = matches!(frame.view, View::Host { .. });
-        if is_folder && (shown || is_root || frame.view == View::Scratch) {
+        // A grant on the folder alone lets the command list what the root has in it.
+        let is_listed = self.inputs.policy.rights(frame.path).has(Access::Read);
+        if is_listed && !is_root {
+            self.make_passage(frame.path.parent().unwrap_or(frame.path));
+            self.made.insert(frame.path);
+            self.push(frame.path, Action::Folder(0o555));
+        } else if is_folder && (shown || is_root || frame.view == View::Scratch) {
             self.mount(
                 &mut frame,
-                Source::Memory(c"111"),
+                Source::Memory(if is_listed { c"555" } else { c"111" }),
                 libc::MOUNT_ATTR_NODEV,
                 true,
                 View::Empty,
@@ -283,6 +276,9 @@ impl<'p> Planner<'p> {
             self.mount(&mut frame, Source::Host(c"dev/null".into()), attributes, false, view);
         } else if is_folder {
             self.closed.push(frame.path);
+        }
+        if is_listed {
+            self.push(frame.path, Action::Allow(Landlock::LIST));
         }
         frame.is_cover = shown;
         // The command has to start somewhere, even with `-r .`.
@@ -350,7 +346,7 @@ impl<'p> Planner<'p> {
             if frame.is_cover {
                 self.layout.covers.push(start..self.layout.steps.len());
                 self.covered.insert(frame.path);
-                let is_shown = |at: &&Path| self.inputs.policy.rights(at).has(Access::Read);
+                let is_shown = |at: &&Path| self.inputs.policy.rights_below(at).has(Access::Read);
                 self.watched.extend(frame.path.ancestors().skip(1).take_while(is_shown));
             }
         }

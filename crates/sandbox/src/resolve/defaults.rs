@@ -1,5 +1,6 @@
 //! What every run may write, and the guards that every run has.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use leash_policy::text::short_path;
@@ -7,6 +8,7 @@ use leash_policy::{Extent, Origin, Platform, Rights, Tier};
 
 use super::draft::Draft;
 use super::preset::{Expander, GUARDS, Guard};
+use crate::agents;
 use crate::paths::Kind;
 
 pub(super) fn add_grants(draft: &mut Draft, expander: &Expander, temp: &Path) {
@@ -16,7 +18,7 @@ pub(super) fn add_grants(draft: &mut Draft, expander: &Expander, temp: &Path) {
 
     let cwd = draft.paths.resolve(&site.cwd);
     draft.grant(cwd, Rights::ALL, Origin::Default("the working directory")).lifts_guards = false;
-    draft.expose(site.project());
+    draft.exposure.add(site.project());
     if site.holds_home(&site.cwd) {
         draft.warnings.push(format!(
             "started in {}, so the command can read and change your whole home folder except \
@@ -27,7 +29,7 @@ pub(super) fn add_grants(draft: &mut Draft, expander: &Expander, temp: &Path) {
 
     let shared = draft.paths.resolve(Path::new("/tmp"));
     if shared.kind.exists() {
-        draft.expose(&shared.path);
+        draft.exposure.add(&shared.path);
         let holds_home = site.holds_home(&shared.path) && site.home != shared.path;
         let rule = draft.grant(shared, read_write, Origin::Default("/tmp"));
         rule.except = holds_home.then(|| site.home.clone());
@@ -41,13 +43,14 @@ pub(super) fn add_grants(draft: &mut Draft, expander: &Expander, temp: &Path) {
         draft.create(&cache, Kind::Folder, 0o700);
         let granted = draft.offer(&cache, read_write, Origin::Default("the cache folder"));
         if let Some(cache) = granted.map(|rule| rule.path.clone()) {
-            draft.expose(&cache);
+            draft.exposure.add(&cache);
         }
     }
 
-    // ttyname() finds a terminal by listing this folder.
-    if let Some(devices) = draft.offer(Path::new("/dev"), Rights::READ, Origin::Preset("system")) {
-        devices.extent = Extent::Entry;
+    // Programs open the root folder in passing, and ttyname() finds a terminal by listing /dev.
+    for listed in ["/", "/dev"] {
+        let folder = draft.paths.resolve(Path::new(listed));
+        draft.grant(folder, Rights::READ, Origin::Preset("system")).extent = Extent::Entry;
     }
 
     let own = draft.paths.resolve(temp);
@@ -59,9 +62,25 @@ pub(super) fn add_grants(draft: &mut Draft, expander: &Expander, temp: &Path) {
     draft.grant(own, Rights::ALL, origin).lifts_guards = true;
 }
 
+/// Bun, which agents are built with, gives up if it can't list each folder above the working
+/// directory. On Linux those folders are there already, holding only what is granted.
+pub(super) fn add_folders_above(draft: &mut Draft, command: &[OsString]) {
+    let name = command.first().and_then(|program| Path::new(program).file_name());
+    let is_bun = name.is_some_and(|name| name == "bun" || name == "bunx");
+    if draft.platform != Platform::MacOs || !(is_bun || agents::name_of(command).is_some()) {
+        return;
+    }
+    let site = draft.site;
+    for folder in site.cwd.ancestors().skip(1) {
+        let found = draft.paths.resolve(folder);
+        let rule = draft.grant(found, Rights::READ, Origin::Default("the names in folders above"));
+        (rule.extent, rule.lifts_guards) = (Extent::Entry, false);
+    }
+}
+
 pub(super) fn add_guards(draft: &mut Draft, expander: &Expander) {
-    add_each(draft, expander, &GUARDS.unreadable, Rights::ALL);
-    add_each(draft, expander, &GUARDS.unwritable, Rights::WRITE);
+    add_each(draft, expander, GUARDS.unreadable, Rights::ALL);
+    add_each(draft, expander, GUARDS.unwritable, Rights::WRITE);
     for folder in project_folders(draft) {
         let origin = Origin::Guard("agents' project settings");
         draft.restrict(Tier::Guard, &folder.join(".mcp.json"), Rights::WRITE, origin);
@@ -77,8 +96,8 @@ pub(crate) fn project_folders(draft: &Draft) -> Vec<PathBuf> {
 
 fn add_each(draft: &mut Draft, expander: &Expander, guards: &'static [Guard], rights: Rights) {
     for guard in guards {
-        let origin = Origin::Guard(&guard.what);
-        for pattern in guard.paths(draft.platform) {
+        let origin = Origin::Guard(guard.what);
+        for pattern in guard.paths_on(draft.platform) {
             for path in expander.expand_both(pattern) {
                 match pattern.ends_with('*') {
                     true => draft.guard_prefix(&path, rights, origin.clone()),
@@ -98,7 +117,8 @@ pub(super) fn add_own_files(draft: &mut Draft, programs: &[PathBuf]) {
         let found = draft.paths.resolve(&folder);
         let covered = draft.rules.iter().any(|rule| {
             let left_out = rule.except.as_ref().is_some_and(|left| found.path.starts_with(left));
-            rule.tier == Tier::Grant && found.path.starts_with(&rule.path) && !left_out
+            let is_tree = rule.tier == Tier::Grant && rule.extent == Extent::Tree;
+            is_tree && found.path.starts_with(&rule.path) && !left_out
         });
         if covered {
             draft.create(&found.path, Kind::Folder, 0o700);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use leash_policy::{Alias, Extent, Link, Origin, Platform, Rights, Rule, Tier};
 
+use super::exposure::Exposure;
 use crate::paths::{Kind, Paths, Resolved};
 use crate::plan::Creation;
 use crate::site::{Site, Variables};
@@ -20,18 +21,19 @@ pub(crate) struct Draft<'a> {
     pub creations: Vec<Creation>,
     pub warnings: Vec<String>,
     pub keychain: bool,
-    /// Folders that confined commands write to, where any link may have been planted.
-    exposed: Vec<PathBuf>,
+    pub exposure: Exposure<'a>,
     /// Paths that an earlier attempt could not create.
     unmakeable: Vec<PathBuf>,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(site: &'a Site, platform: Platform, unmakeable: Vec<PathBuf>) -> Self {
+        let mut paths = Paths::default();
+        let exposure = Exposure::new(site, &paths.resolve(site.spelled_home()));
         Self {
             site,
             platform,
-            paths: Paths::default(),
+            paths,
             rules: Vec::with_capacity(256),
             links: Vec::new(),
             aliases: Vec::new(),
@@ -39,27 +41,13 @@ impl<'a> Draft<'a> {
             creations: Vec::new(),
             warnings: Vec::new(),
             keychain: false,
-            exposed: Vec::new(),
+            exposure,
             unmakeable,
         }
     }
 
-    /// Records that confined commands write to a resolved folder.
-    pub fn expose(&mut self, folder: &Path) {
-        if !self.site.holds_home(folder) || self.is_shared_temp(folder) {
-            self.exposed.push(folder.to_owned());
-        }
-    }
-
-    /// A link on the way that a confined command could have planted to lead out of its reach.
-    pub fn escaping_link<'r>(&self, found: &'r Resolved) -> Option<&'r Path> {
-        let escapes =
-            |link: &&Path| self.exposed_at(link).any(|area| !found.path.starts_with(area));
-        found.links.iter().map(|(link, _)| link.as_path()).find(escapes)
-    }
-
     /// Grants a path that the user did not name, unless it is absent, holds the home folder, or
-    /// is reached through an escaping link. Seatbelt can grant what doesn't exist yet.
+    /// is reached through a suspect link. Seatbelt can grant what doesn't exist yet.
     pub fn offer(&mut self, path: &Path, rights: Rights, origin: Origin) -> Option<&mut Rule> {
         let found = self.paths.resolve(path);
         self.offer_found(found, rights, origin)
@@ -90,7 +78,7 @@ impl<'a> Draft<'a> {
     /// Grants a path as it was resolved, with no checks.
     pub fn grant(&mut self, found: Resolved, rights: Rights, origin: Origin) -> &mut Rule {
         // What a planted link leads to has not been named by anyone.
-        let named = found.links.iter().all(|(link, _)| self.exposed_at(link).next().is_none());
+        let named = found.links.iter().all(|(link, _)| !self.exposure.covers(link));
         let rule = self.add(Tier::Grant, found, rights, origin);
         rule.lifts_guards = named;
         rule
@@ -136,12 +124,8 @@ impl<'a> Draft<'a> {
         self.links.extend(links.map(|(path, target)| Link { path, target, restricted }));
     }
 
-    pub fn is_shared_temp(&self, folder: &Path) -> bool {
-        folder == Path::new("/tmp") || folder == Path::new("/private/tmp")
-    }
-
     fn is_safe(&self, found: &Resolved) -> bool {
-        !self.site.holds_home(&found.path) && self.escaping_link(found).is_none()
+        !self.site.holds_home(&found.path) && self.exposure.suspect_link(found).is_none()
     }
 
     fn add(&mut self, tier: Tier, found: Resolved, rights: Rights, origin: Origin) -> &mut Rule {
@@ -157,14 +141,6 @@ impl<'a> Draft<'a> {
         found.path.push(path.file_name()?);
         found.kind = Kind::Absent;
         Some(found)
-    }
-
-    fn exposed_at(&self, link: &Path) -> impl Iterator<Item = &PathBuf> {
-        // A home folder under /tmp is left out of that grant.
-        let in_home = link.starts_with(&self.site.home);
-        self.exposed
-            .iter()
-            .filter(move |area| link.starts_with(area) && !(in_home && self.site.holds_home(area)))
     }
 }
 

@@ -19,7 +19,7 @@ const SOCKET_VARIABLES: [(&str, &str); 2] = [("SSH_AUTH_SOCK", ""), ("DOCKER_HOS
 pub(super) fn add_base(draft: &mut Draft, temp: &Path) {
     let site = draft.site;
     for (_, part) in preset::parts(draft.platform) {
-        for pattern in &part.variables {
+        for pattern in part.variables {
             let start = pattern.trim_end_matches('*');
             let matches = |name: &OsStr| match pattern.ends_with('*') {
                 true => name.as_encoded_bytes().starts_with(start.as_bytes()),
@@ -30,7 +30,7 @@ pub(super) fn add_base(draft: &mut Draft, temp: &Path) {
             let kept = kept.filter(|(_, value)| !holds_credentials(value));
             draft.environment.extend(kept.map(|(name, value)| (name.clone(), value.clone())));
         }
-        for (name, value) in &part.set {
+        for (name, value) in part.set {
             let value = value.replace("$TMPDIR", &temp.to_string_lossy());
             draft.environment.insert(name.into(), value.into());
         }

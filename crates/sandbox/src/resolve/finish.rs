@@ -2,6 +2,7 @@
 
 use std::mem::take;
 
+use foldhash::HashMap;
 use leash_policy::text::{printable, shell_path};
 use leash_policy::{Access, Extent, NetworkPolicy, Platform, Policy, Rights, Rule, Tier};
 
@@ -53,11 +54,15 @@ fn split_off_uncovered(draft: &Draft, rules: Vec<Rule>) -> Result<(Vec<Rule>, Ve
         |rule: &Rule| rule.extent != Extent::Prefix && draft.paths.kind(&rule.path).exists();
     let (mut kept, absent): (Vec<_>, Vec<_>) = rules.into_iter().partition(is_present);
     let present = Policy::new(Platform::Linux, kept.clone(), NetworkPolicy::default());
-    let mut uncovered = Vec::new();
+    let (mut uncovered, mut writable) = (Vec::new(), HashMap::default());
     for rule in absent {
         let mut above = rule.path.ancestors().skip(1);
         let nearest = above.find(|folder| draft.paths.kind(folder) == Kind::Folder);
-        let is_writable = nearest.is_some_and(|at| present.decide(Access::Write, at).allowed);
+        let is_writable = nearest.is_some_and(|at| {
+            *writable
+                .entry(at.as_os_str().to_owned())
+                .or_insert_with(|| present.decide(Access::Write, at).allowed)
+        });
         if !is_writable {
             kept.push(rule);
         } else if draft.paths.kind(&rule.path) == Kind::Unknown && rule.extent != Extent::Prefix {

@@ -3,16 +3,17 @@
 pub(crate) mod defaults;
 pub(crate) mod draft;
 mod environment;
+pub(crate) mod exposure;
 mod finish;
 pub(crate) mod preset;
 pub(crate) mod program;
 pub(crate) mod repository;
-mod toolchains;
+pub(crate) mod toolchains;
 pub(crate) mod volumes;
 mod workspace;
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use leash_policy::{MAX_RULES, Platform, Tier};
@@ -47,9 +48,11 @@ pub(crate) fn resolve_without(
     defaults::add_guards(&mut draft, &expander);
     repository::add(&mut draft, &expander, request.original_checkout.as_deref())?;
     workspace::add(&mut draft, name);
-    let toolchains = toolchains::add(&mut draft, &expander);
+    toolchains::add(&mut draft, &expander);
     environment::add_base(&mut draft, &temp);
     let agent = agents::add(&mut draft, &expander, request, &temp)?;
+
+    defaults::add_folders_above(&mut draft, command);
 
     volumes::add(&mut draft, &settings.volumes)?;
     for deny in &settings.denies {
@@ -82,7 +85,6 @@ pub(crate) fn resolve_without(
         temp,
         warnings: draft.warnings,
         uncovered,
-        toolchains,
         creations: draft.creations,
         paths: draft.paths,
         agent,
@@ -93,9 +95,11 @@ pub(crate) fn resolve_without(
 /// The name under which a platform's kernel sees a resolved path. It differs only when macOS's
 /// policy is made on another system, where `/tmp`, `/var` and `/etc` are no links.
 pub(crate) fn kernel_spelling(platform: Platform, path: PathBuf) -> PathBuf {
-    let is_private = ["/tmp", "/var", "/etc"].iter().any(|folder| path.starts_with(folder));
-    match path.strip_prefix("/") {
-        Ok(rest) if is_private && platform == Platform::MacOs => Path::new("/private").join(rest),
+    let top = path.as_os_str().as_encoded_bytes().split(|byte| *byte == b'/').nth(1);
+    match top {
+        Some(b"tmp" | b"var" | b"etc") if platform == Platform::MacOs => {
+            ["/private".as_ref(), path.as_os_str()].join(OsStr::new("")).into()
+        }
         _ => path,
     }
 }

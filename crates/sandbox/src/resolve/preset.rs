@@ -1,103 +1,87 @@
 //! The preset files and their path syntax, which `presets/README.md` describes.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use leash_policy::Platform;
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
 use crate::site::Site;
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Preset {
-    pub name: String,
-    pub programs: Vec<String>,
-    pub variables: Vec<String>,
-    pub defaults: BTreeMap<String, String>,
-    pub set: BTreeMap<String, String>,
-    pub read: Vec<String>,
-    pub run: Vec<String>,
-    pub installed: Vec<String>,
-    pub write: Vec<String>,
-    pub cache: Vec<String>,
-    pub cache_run: Vec<String>,
-    pub secret: Vec<String>,
-    pub prefixes: Vec<Prefix>,
-    pub workspaces: Vec<Workspace>,
-    macos: Option<Box<Preset>>,
-    linux: Option<Box<Preset>>,
-    tools: Vec<Preset>,
-}
+pub(crate) type List = &'static [&'static str];
+pub(crate) type Pairs = &'static [(&'static str, &'static str)];
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Prefix {
-    pub marker: String,
-    pub folders: Vec<String>,
-}
+/// Declares a table of a preset file, with the values that `build.rs` gives the keys left out.
+macro_rules! preset_table {
+    ($name:ident { $($key:ident: $type:ty = $empty:expr,)* }) => {
+        #[derive(Debug)]
+        pub(crate) struct $name { $(pub $key: $type,)* }
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Workspace {
-    pub marker: String,
-    pub outputs: Vec<String>,
+        impl $name {
+            const EMPTY: Self = Self { $($key: $empty,)* };
+        }
+    };
 }
+pub(crate) use preset_table;
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Guards {
-    pub unreadable: Vec<Guard>,
-    pub unwritable: Vec<Guard>,
-    defaults: BTreeMap<String, String>,
-}
+preset_table!(Preset {
+    name: &'static str = "",
+    programs: List = &[],
+    variables: List = &[],
+    defaults: Pairs = &[],
+    set: Pairs = &[],
+    read: List = &[],
+    run: List = &[],
+    installed: List = &[],
+    write: List = &[],
+    cache: List = &[],
+    cache_run: List = &[],
+    secret: List = &[],
+    prefixes: &'static [Prefix] = &[],
+    workspaces: &'static [Workspace] = &[],
+    macos: Option<&'static Preset> = None,
+    linux: Option<&'static Preset> = None,
+    tools: &'static [Preset] = &[],
+});
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Guard {
-    pub what: String,
-    paths: Vec<String>,
-    macos: Vec<String>,
-    linux: Vec<String>,
-}
+preset_table!(Prefix {
+    marker: &'static str = "",
+    folders: List = &[],
+});
+
+preset_table!(Workspace {
+    marker: &'static str = "",
+    outputs: List = &[],
+});
+
+preset_table!(Guards {
+    unreadable: &'static [Guard] = &[],
+    unwritable: &'static [Guard] = &[],
+    defaults: Pairs = &[],
+});
+
+preset_table!(Guard {
+    what: &'static str = "",
+    paths: List = &[],
+    macos: List = &[],
+    linux: List = &[],
+});
 
 impl Guard {
-    pub fn paths(&self, platform: Platform) -> impl Iterator<Item = &String> {
-        self.paths.iter().chain(if platform == Platform::MacOs { &self.macos } else { &self.linux })
+    pub fn paths_on(&self, platform: Platform) -> impl Iterator<Item = &&str> {
+        self.paths.iter().chain(if platform == Platform::MacOs { self.macos } else { self.linux })
     }
 }
 
-pub(crate) static GUARDS: LazyLock<Guards> =
-    LazyLock::new(|| parse(include_str!("../../presets/guards.toml")));
-
-static PRESETS: LazyLock<[Preset; 10]> = LazyLock::new(|| {
-    [
-        include_str!("../../presets/system.toml"),
-        include_str!("../../presets/toolchains/git.toml"),
-        include_str!("../../presets/toolchains/rust.toml"),
-        include_str!("../../presets/toolchains/node.toml"),
-        include_str!("../../presets/toolchains/python.toml"),
-        include_str!("../../presets/toolchains/go.toml"),
-        include_str!("../../presets/toolchains/jvm.toml"),
-        include_str!("../../presets/toolchains/c.toml"),
-        include_str!("../../presets/toolchains/homebrew.toml"),
-        include_str!("../../presets/toolchains/mise.toml"),
-    ]
-    .map(parse)
-});
-
-fn parse<T: DeserializeOwned>(text: &str) -> T {
-    toml::from_str(text).expect("the presets are compiled in, and every test parses them")
-}
+#[allow(clippy::needless_update, reason = "generated")]
+pub(crate) static GUARDS: Guards = include!(concat!(env!("OUT_DIR"), "/guards.rs"));
+#[allow(clippy::needless_update, reason = "generated")]
+static PRESETS: &[Preset] = include!(concat!(env!("OUT_DIR"), "/presets.rs"));
 
 /// Each part of each preset that applies on `platform`, with the preset's name.
 pub(crate) fn parts(platform: Platform) -> impl Iterator<Item = (&'static str, &'static Preset)> {
     PRESETS.iter().flat_map(move |preset| {
-        let own = if platform == Platform::MacOs { &preset.macos } else { &preset.linux };
-        let parts = [preset].into_iter().chain(own.as_deref()).chain(&preset.tools);
-        parts.map(|part| (preset.name.as_str(), part))
+        let own = if platform == Platform::MacOs { preset.macos } else { preset.linux };
+        [preset].into_iter().chain(own).chain(preset.tools).map(|part| (preset.name, part))
     })
 }
 
@@ -105,13 +89,13 @@ pub(crate) fn parts(platform: Platform) -> impl Iterator<Item = (&'static str, &
 pub(crate) struct Expander<'a> {
     site: &'a Site,
     platform: Platform,
-    defaults: BTreeMap<&'static str, &'static str>,
+    defaults: HashMap<&'static str, &'static str>,
 }
 
 impl<'a> Expander<'a> {
     pub fn new(site: &'a Site, platform: Platform) -> Self {
-        let declared = parts(platform).flat_map(|(_, part)| &part.defaults).chain(&GUARDS.defaults);
-        let defaults = declared.map(|(name, value)| (name.as_str(), value.as_str())).collect();
+        let declared = parts(platform).flat_map(|(_, part)| part.defaults).chain(GUARDS.defaults);
+        let defaults = declared.copied().collect();
         Self { site, platform, defaults }
     }
 

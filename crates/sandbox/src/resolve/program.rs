@@ -40,8 +40,12 @@ pub(super) fn add(draft: &mut Draft, name: &OsStr) -> Option<PathBuf> {
 fn grant(draft: &mut Draft, program: &Path) {
     let (origin, rights) = (Origin::Default("the command itself"), Access::Exec.granted());
     let found = draft.paths.resolve(program);
-    // A link in the project may have been planted, so it opens no more than the one file.
-    if draft.escaping_link(&found).is_none() {
+    // A link in the project may have been planted, so it opens nothing that was closed.
+    if draft.exposure.escaping_link(&found).is_some() {
+        if !draft.exposure.covers(&found.path) {
+            return draft.keep_links(&found, false);
+        }
+    } else {
         let is_modules = |folder: &&Path| folder.ends_with("node_modules");
         if let Some(modules) = found.path.ancestors().filter(is_modules).last() {
             draft.offer(modules, rights, origin.clone());

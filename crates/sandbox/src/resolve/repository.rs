@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use leash_policy::text::short_path;
-use leash_policy::{Access, Origin, Rights, Tier};
+use leash_policy::{Access, Origin, Platform, Rights, Tier};
 
 use super::draft::Draft;
 use super::preset::Expander;
@@ -14,8 +14,11 @@ use crate::paths::Kind;
 
 /// How deep git follows `include.path`.
 const MAX_INCLUDE_DEPTH: usize = 10;
-/// Bounds the walk through a `modules` folder that a confined command may have filled.
-const MAX_MODULE_FOLDERS: usize = 1024;
+/// Bounds the walk through lists of submodules that a confined command may have filled.
+const MAX_MODULE_FOLDERS: usize = 2048;
+
+/// What the main checkout keeps in the shared folder. An unfinished rebase holds commands.
+const CHECKOUT_STATE: [&str; 5] = ["HEAD", "index", "rebase-merge", "rebase-apply", "sequencer"];
 
 const HOOKS_AND_CONFIG: Origin = Origin::Guard("git's hooks and config");
 const OTHER_CHECKOUTS: Origin = Origin::Guard("the repository's other checkouts");
@@ -58,7 +61,7 @@ fn grant(draft: &mut Draft, checkout: &Repository, original: Option<&Path>) {
         draft.restrict(Tier::Guard, original, Rights::WRITE, origin);
     }
     if checkout.confirmed {
-        draft.expose(&checkout.common_dir);
+        draft.exposure.add(&checkout.common_dir);
     }
 }
 
@@ -72,13 +75,16 @@ impl Guarding<'_, '_> {
         let Repository { root, git_dir, common_dir, .. } = repository;
         self.pointer(root);
         self.git_folder(common_dir, Some(root))?;
+        self.embedded_modules(root)?;
         if git_dir != common_dir {
             self.guard(&git_dir.join("commondir"), COMMONDIR);
             self.guard(&git_dir.join("gitdir"), HOOKS_AND_CONFIG);
             self.config(&git_dir.join("config.worktree"), Some(root), false, 0)?;
             self.modules(&git_dir.join("modules"))?;
-            for file in ["HEAD", "index"].map(|name| common_dir.join(name)) {
-                if self.draft.paths.resolve(&file).kind.exists() {
+            for file in CHECKOUT_STATE.map(|name| common_dir.join(name)) {
+                // On Linux an absent one would only warn when the user works in that checkout.
+                let exists = self.draft.paths.resolve(&file).kind.exists();
+                if exists || self.draft.platform == Platform::MacOs {
                     self.guard(&file, OTHER_CHECKOUTS);
                 }
             }
@@ -124,13 +130,7 @@ impl Guarding<'_, '_> {
     /// A submodule's name may hold slashes, so its data can lie at any depth.
     fn modules(&mut self, folder: &Path) -> Result<(), Error> {
         for entry in self.folders_in(folder)? {
-            self.module_folders += 1;
-            if self.module_folders > MAX_MODULE_FOLDERS {
-                let reason = format!(
-                    "it holds more than {MAX_MODULE_FOLDERS} submodule folders. Remove unused ones"
-                );
-                return Err(Error::unenforceable(folder, reason));
-            }
+            self.count_module(folder)?;
             if self.draft.paths.resolve(&entry.join("config")).kind != Kind::File {
                 self.modules(&entry)?;
                 continue;
@@ -138,6 +138,39 @@ impl Guarding<'_, '_> {
             let root = git::submodule_root(&entry, &mut self.draft.paths);
             root.iter().for_each(|root| self.pointer(root));
             self.git_folder(&entry, root.as_deref())?;
+        }
+        Ok(())
+    }
+
+    /// A repository that was cloned first and added as a submodule later keeps its own `.git`.
+    fn embedded_modules(&mut self, root: &Path) -> Result<(), Error> {
+        let list = self.draft.paths.resolve(&root.join(".gitmodules"));
+        if list.kind != Kind::File {
+            return Ok(());
+        }
+        let text = git::read(&list.path).map_err(|cause| self.unreadable(&list.path, &cause))?;
+        for entry in git::config::parse(&text).iter().filter(|entry| entry.is("submodule", "path"))
+        {
+            let module = self.draft.paths.resolve(&root.join(&entry.value)).path;
+            let data = module.join(".git");
+            let kind = self.draft.paths.resolve(&data).kind;
+            if module == root || !module.starts_with(root) || !kind.exists() {
+                continue;
+            }
+            self.count_module(&list.path)?;
+            if kind == Kind::Folder {
+                self.git_folder(&data, Some(&module))?;
+            }
+            self.embedded_modules(&module)?;
+        }
+        Ok(())
+    }
+
+    fn count_module(&mut self, listed_in: &Path) -> Result<(), Error> {
+        self.module_folders += 1;
+        if self.module_folders > MAX_MODULE_FOLDERS {
+            let reason = "it holds too many submodules. Remove unused ones".to_owned();
+            return Err(Error::unenforceable(listed_in, reason));
         }
         Ok(())
     }

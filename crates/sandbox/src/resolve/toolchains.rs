@@ -2,27 +2,38 @@
 
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use leash_policy::{Access, Origin, Platform, Rights, Tier};
 
 use super::draft::Draft;
+use super::exposure::is_shared_temp;
 use super::preset::{self, Expander, Preset};
 use super::program;
 use crate::paths::{Kind, Resolved};
+use crate::site::Site;
 
-/// Returns the names of the toolchains that are installed.
-pub(super) fn add(draft: &mut Draft, expander: &Expander) -> Vec<&'static str> {
-    let mut found = Vec::new();
+/// The names of the toolchains whose programs are on `PATH`.
+pub fn installed(site: &Site, platform: Platform) -> Vec<&'static str> {
+    let found = preset::parts(platform).filter(|(_, part)| is_installed(site, part));
+    let mut names: Vec<_> = found.map(|(name, _)| name).collect();
+    names.dedup();
+    names
+}
+
+fn is_installed(site: &Site, part: &Preset) -> bool {
+    part.programs.iter().any(|name| program::search(name.as_ref(), site.variable("PATH")).is_some())
+}
+
+pub(super) fn add(draft: &mut Draft, expander: &Expander) {
     for (name, part) in preset::parts(draft.platform) {
-        let mut adding = Adding { draft, expander, origin: Origin::Preset(name), present: false };
-        adding.part(part);
-        if adding.present && !found.contains(&name) {
-            found.push(name);
-        }
+        Adding { draft, expander, origin: Origin::Preset(name), installed: None }.part(part);
     }
-    for folder in program::search_path(draft.site.variable("PATH")) {
+    let mut seen = HashSet::default();
+    for folder in
+        program::search_path(draft.site.variable("PATH")).filter(|at| seen.insert(at.clone()))
+    {
         add_search_folder(draft, &folder);
     }
-    found
 }
 
 /// Grants the installation that a `bin` folder belongs to, if a preset recognises one.
@@ -32,9 +43,9 @@ pub(super) fn add_installation(draft: &mut Draft, bin: &Path) {
         return;
     }
     for (name, part) in preset::parts(draft.platform) {
-        for prefix in &part.prefixes {
-            if draft.paths.resolve(&root.join(&prefix.marker)).kind.exists() {
-                for folder in &prefix.folders {
+        for prefix in part.prefixes {
+            if draft.paths.resolve(&root.join(prefix.marker)).kind.exists() {
+                for folder in prefix.folders {
                     let found = draft.paths.resolve(&root.join(folder));
                     add_programs(draft, found, Origin::Preset(name), "installed programs");
                 }
@@ -45,9 +56,12 @@ pub(super) fn add_installation(draft: &mut Draft, bin: &Path) {
 
 fn add_search_folder(draft: &mut Draft, folder: &Path) {
     let found = draft.paths.resolve(&draft.site.cwd.join(folder));
-    if draft.escaping_link(&found).is_none() {
+    if draft.exposure.suspect_link(&found).is_none() {
         add_installation(draft, &found.path);
         add_programs(draft, found, Origin::Default("folders on PATH"), "folders on PATH");
+    } else {
+        // It still leads somewhere if its target is granted in its own right.
+        draft.keep_links(&found, false);
     }
 }
 
@@ -65,10 +79,10 @@ fn add_programs(draft: &mut Draft, mut found: Resolved, origin: Origin, what: &'
         found.path = application.to_owned();
     }
     let (site, path) = (draft.site, found.path.clone());
-    if site.holds_home(&path) || draft.is_shared_temp(&path) {
+    if site.holds_home(&path) || is_shared_temp(&path) {
         return;
     }
-    if draft.escaping_link(&found).is_some() {
+    if draft.exposure.suspect_link(&found).is_some() {
         return;
     }
     let in_project = path.starts_with(site.project()) && !site.holds_home(site.project());
@@ -83,31 +97,30 @@ struct Adding<'d, 'a> {
     draft: &'d mut Draft<'a>,
     expander: &'d Expander<'d>,
     origin: Origin,
-    present: bool,
+    /// Looked up only when a cache is missing.
+    installed: Option<bool>,
 }
 
 impl Adding<'_, '_> {
     fn part(&mut self, part: &Preset) {
         let read_write = Rights::READ | Rights::WRITE;
-        self.grant(&part.read, Rights::READ);
-        self.grant(&part.run, Access::Exec.granted());
-        self.grant(&part.write, read_write);
-        for pattern in &part.installed {
+        self.grant(part.read, Rights::READ);
+        self.grant(part.run, Access::Exec.granted());
+        self.grant(part.write, read_write);
+        for pattern in part.installed {
             if let Some(found) = self.find(pattern) {
                 add_programs(self.draft, found, self.origin.clone(), "installed programs");
             }
         }
-        let search_path = self.draft.site.variable("PATH");
-        self.present =
-            part.programs.iter().any(|name| program::search(name.as_ref(), search_path).is_some());
-        self.add_caches(&part.cache, read_write);
-        self.add_caches(&part.cache_run, read_write | Rights::EXEC);
+
+        self.add_caches(part, part.cache, read_write);
+        self.add_caches(part, part.cache_run, read_write | Rights::EXEC);
         for path in part.secret.iter().flat_map(|pattern| self.expander.expand_both(pattern)) {
             self.draft.restrict(Tier::Guard, &path, Rights::ALL, Origin::Guard("tokens"));
         }
     }
 
-    fn grant(&mut self, patterns: &[String], rights: Rights) {
+    fn grant(&mut self, patterns: &[&str], rights: Rights) {
         for pattern in patterns {
             if pattern.ends_with('*') {
                 if let Some(path) = self.expander.expand(pattern) {
@@ -126,10 +139,13 @@ impl Adding<'_, '_> {
         }
     }
 
-    fn add_caches(&mut self, patterns: &[String], rights: Rights) {
+    fn add_caches(&mut self, part: &Preset, patterns: &[&str], rights: Rights) {
         for pattern in patterns {
             let Some(path) = self.expander.expand(pattern) else { continue };
-            if self.present {
+            let is_missing = self.draft.paths.resolve(&path).kind == Kind::Absent;
+            if is_missing
+                && *self.installed.get_or_insert_with(|| is_installed(self.draft.site, part))
+            {
                 match pattern.ends_with('/') {
                     true => self.draft.create(&path, Kind::Folder, 0o777),
                     false => self.draft.create(&path, Kind::File, 0o666),
@@ -137,7 +153,7 @@ impl Adding<'_, '_> {
             }
             let granted = self.draft.offer(&path, rights, self.origin.clone());
             if let Some(cache) = granted.map(|rule| rule.path.clone()) {
-                self.draft.expose(&cache);
+                self.draft.exposure.add(&cache);
             }
         }
     }

@@ -16,11 +16,11 @@ pub(super) fn add(draft: &mut Draft, volumes: &[Setting<Volume>]) -> Result<(), 
         volumes.iter().map(|volume| draft.paths.resolve(&volume.value.host.path)).collect();
     for (volume, found) in volumes.iter().zip(&found) {
         if volume.value.mode.rights().has(leash_policy::Access::Write) {
-            draft.expose(&found.path);
+            draft.exposure.add(&found.path);
         }
         if let Some(base) = &volume.value.host.relative_to {
             let base = draft.paths.resolve(base).path;
-            draft.expose(&base);
+            draft.exposure.add(&base);
         }
     }
     for (Setting { value: volume, origin, .. }, found) in volumes.iter().zip(found) {
@@ -29,7 +29,7 @@ pub(super) fn add(draft: &mut Draft, volumes: &[Setting<Volume>]) -> Result<(), 
             draft.warnings.push(format!("skipped the volume {shown} of {origin}: it is missing"));
             continue;
         }
-        if let Some(link) = draft.escaping_link(&found) {
+        if let Some(link) = draft.exposure.suspect_link(&found) {
             return Err(Error::Invalid(format!(
                 "the volume {shown} of {origin} leads to {} through the link {}, which a confined \
                  command could have planted. Remove the link, or name the real path in the volume",
@@ -81,7 +81,7 @@ pub(super) fn check_target(alias: &Alias, policy: &Policy, paths: &Paths) -> Res
     if system.iter().any(|folder| target.starts_with(folder)) {
         return refuse("a volume there would hide part of the system".to_owned());
     }
-    let shown_by_host = target.ancestors().any(|folder| !policy.rights(folder).is_empty());
+    let shown_by_host = target.ancestors().any(|folder| !policy.rights_below(folder).is_empty());
     let is_folder = |path: &Path| paths.kind(path) == Kind::Folder;
     if shown_by_host && !paths.kind(target).exists() {
         return refuse(

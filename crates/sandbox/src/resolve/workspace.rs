@@ -15,9 +15,9 @@ pub(super) fn add(draft: &mut Draft, program: Option<&OsStr>) {
     for folder in site.cwd.ancestors().skip(1).take_while(|at| at.starts_with(site.project())) {
         for (_, part) in preset::parts(draft.platform) {
             let is_its_tool = part.programs.iter().any(|name| program == Some(OsStr::new(name)));
-            for workspace in &part.workspaces {
-                if draft.paths.resolve(&folder.join(&workspace.marker)).kind == Kind::File {
-                    for output in &workspace.outputs {
+            for workspace in part.workspaces {
+                if draft.paths.resolve(&folder.join(workspace.marker)).kind == Kind::File {
+                    for output in workspace.outputs {
                         add_output(draft, folder, output, is_its_tool);
                     }
                 }

@@ -35,8 +35,13 @@ pub(crate) fn spawn(
     start: Start,
 ) -> Result<Box<dyn Process>, Error> {
     let terminals: Vec<PathBuf> = start.streams.iter().filter_map(|fd| ttyname(fd).ok()).collect();
-    let options =
-        ProfileOptions { tag: &plan.tag, terminals: &terminals, proxy_port: start.proxy_port };
+    let redirected: Vec<PathBuf> = start.streams.iter().filter_map(file_of).collect();
+    let options = ProfileOptions {
+        tag: &plan.tag,
+        terminals: &terminals,
+        redirected: &redirected,
+        proxy_port: start.proxy_port,
+    };
     let profile = compile(&plan.policy, options)?;
     let plumbing = |cause: io::Error| Error::io("set up the command's streams", cause);
     let (profile_reader, mut profile_writer) = io::pipe().map_err(plumbing)?;
@@ -78,6 +83,18 @@ pub(crate) fn spawn(
     }
     let status = process.wait().map_err(|cause| Error::io("wait for sandbox-exec", cause))?;
     Err(explain(String::from_utf8_lossy(&said).trim(), status))
+}
+
+/// The regular file that a stream is redirected to.
+fn file_of(stream: &OwnedFd) -> Option<PathBuf> {
+    #[cfg(target_os = "macos")]
+    let path = {
+        let mut path = PathBuf::new();
+        fcntl(stream, FcntlArg::F_GETPATH(&mut path)).ok().map(|_| path)
+    };
+    #[cfg(not(target_os = "macos"))]
+    let path = std::fs::read_link(format!("/dev/fd/{}", stream.as_raw_fd())).ok();
+    path.filter(|path| path.is_file())
 }
 
 /// The shell, its script and the command. Only numbers are written into the script.

@@ -3,9 +3,11 @@
 //! All allows come before all denies. A deny names the wildcard and every narrower operation that
 //! is allowed anywhere, since the narrower one would win in any order.
 
-use std::collections::{BTreeSet, HashSet};
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use foldhash::{HashMap, HashSet};
 use leash_policy::{Access, Extent, Platform, Policy, Rule, Tier};
 
 use super::network;
@@ -15,6 +17,8 @@ use crate::Error;
 /// `TIOCSTI`, which types into a terminal. Not every macOS knows it by name.
 const TYPE_INTO_TERMINAL: &str = "(ioctl-command #x80017472)";
 
+const TYPICAL_RULE_BYTES: usize = 400;
+
 /// What a profile needs besides the policy.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ProfileOptions<'a> {
@@ -22,6 +26,8 @@ pub struct ProfileOptions<'a> {
     pub tag: &'a str,
     /// The terminals that the command's standard streams are on.
     pub terminals: &'a [PathBuf],
+    /// The files that its standard streams are redirected to.
+    pub redirected: &'a [PathBuf],
     /// The loopback port of this run's proxy.
     pub proxy_port: Option<u16>,
 }
@@ -31,27 +37,33 @@ impl<'a> ProfileOptions<'a> {
     pub fn for_printing(plan: &'a crate::plan::Plan) -> Self {
         const EXAMPLE_PORT: u16 = 49152;
         let proxy_port = plan.policy.network.needs_proxy().then_some(EXAMPLE_PORT);
-        Self { tag: &plan.tag, terminals: &[], proxy_port }
+        Self { tag: &plan.tag, proxy_port, ..Self::default() }
     }
 }
 
 /// The whole profile, with no parameters or imports.
 pub fn compile(policy: &Policy, options: ProfileOptions) -> Result<String, Error> {
-    let text = include_str!("base.sb").replace("@TAG@", options.tag);
+    let mut text = include_str!("base.sb").replace("@TAG@", options.tag);
+    text.reserve(policy.rules().len() * TYPICAL_RULE_BYTES);
     let mut sbpl = Sbpl { text, tag: options.tag };
     if !options.terminals.is_empty() {
         sbpl.comment("The terminal that the run started on.");
         let terminals = literals(options.terminals.iter().map(PathBuf::as_path))?;
         sbpl.allow("file-read* file-write* file-ioctl", &terminals);
     }
+    // A name that no profile can hold is no reason to refuse the run.
+    let redirected = options.redirected.iter().filter_map(|file| filter(file, Extent::Entry).ok());
+    let redirected: Vec<_> = redirected.collect();
+    if !redirected.is_empty() {
+        sbpl.comment("cat and Node call fstat() on a redirected stream, which counts as a read.");
+        sbpl.allow("file-read-metadata", &redirected);
+    }
     if policy.keychain {
         sbpl.text.extend(["\n", include_str!("keychain.sb")]);
     }
     network::add(&mut sbpl, &policy.network, options.proxy_port);
 
-    let (grants, restrictions): (Vec<&Rule>, Vec<&Rule>) =
-        policy.rules().iter().partition(|rule| rule.tier == Tier::Grant);
-    let compiler = Compiler { policy, grants, restrictions };
+    let compiler = Compiler::new(policy)?;
     compiler.add_grants(&mut sbpl)?;
     compiler.add_restrictions(&mut sbpl)?;
     compiler.add_pins(&mut sbpl)?;
@@ -60,13 +72,41 @@ pub fn compile(policy: &Policy, options: ProfileOptions) -> Result<String, Error
     Ok(sbpl.text)
 }
 
+/// A rule, and the filter for the paths that it reaches.
+struct Filtered<'a> {
+    rule: &'a Rule,
+    filter: String,
+}
+
 struct Compiler<'a> {
     policy: &'a Policy,
-    grants: Vec<&'a Rule>,
-    restrictions: Vec<&'a Rule>,
+    grants: Vec<Filtered<'a>>,
+    restrictions: Vec<Filtered<'a>>,
+    /// For each guard, the numbers of the grants that lie inside it.
+    inside: HashMap<*const Rule, Vec<usize>>,
 }
 
 impl<'a> Compiler<'a> {
+    fn new(policy: &'a Policy) -> Result<Self, Error> {
+        let filtered =
+            policy.rules().iter().map(|rule| Ok(Filtered { rule, filter: reach(rule)? }));
+        let mut all = filtered.collect::<Result<Vec<_>, Error>>()?;
+        all.sort_by(|a, b| a.filter.cmp(&b.filter));
+        let (grants, restrictions): (Vec<_>, _) =
+            all.into_iter().partition(|one| one.rule.tier == Tier::Grant);
+        let mut inside = HashMap::<_, Vec<_>>::default();
+        for (number, grant) in grants.iter().enumerate() {
+            for guard in policy
+                .rules_at(&grant.rule.path)
+                .into_iter()
+                .filter(|rule| rule.tier == Tier::Guard)
+            {
+                inside.entry(std::ptr::from_ref(guard)).or_default().push(number);
+            }
+        }
+        Ok(Self { policy, grants, restrictions, inside })
+    }
+
     fn add_grants(&self, sbpl: &mut Sbpl) -> Result<(), Error> {
         sbpl.comment("Grants.");
         for (access, operations) in [
@@ -75,13 +115,15 @@ impl<'a> Compiler<'a> {
             (Access::Exec, "process-exec"),
             (Access::Connect, "network-bind network-inbound network-outbound"),
         ] {
-            let granting = self.grants.iter().filter(|rule| rule.rights.has(access));
-            sbpl.allow(operations, &distinct(granting.map(|rule| reach(rule)))?);
+            let granting = self.grants.iter().filter(|grant| grant.rule.rights.has(access));
+            let mut filters: Vec<_> = granting.map(|grant| &grant.filter).collect();
+            filters.dedup();
+            sbpl.allow(operations, &filters);
         }
         sbpl.comment("realpath() looks at each folder and link on the way to a grant.");
         let links = self.policy.links.iter().map(|link| link.path.as_path());
-        let ends = self.grants.iter().filter_map(|rule| rule.path.parent()).chain(links);
-        let mut seen = HashSet::new();
+        let ends = self.grants.iter().filter_map(|grant| grant.rule.path.parent()).chain(links);
+        let mut seen = HashSet::default();
         let mut on_the_way = Vec::new();
         for end in ends {
             on_the_way.extend(end.ancestors().take_while(|step| seen.insert(step.as_os_str())));
@@ -113,7 +155,9 @@ impl<'a> Compiler<'a> {
         let policy = self.policy;
         let is_writable = |path: &Path| policy.decide(Access::Write, path).allowed;
         // Swapped for a link, a writable root would lead the next run somewhere else.
-        let roots = self.grants.iter().filter(|rule| rule.extent == Extent::Tree);
+        let roots = self.grants.iter().map(|grant| grant.rule);
+        let roots =
+            roots.filter(|rule| rule.extent == Extent::Tree && rule.rights.has(Access::Write));
         let roots = roots.map(|rule| rule.path.as_path()).filter(|root| !root.starts_with("/dev"));
         let roots = roots.filter(|root| !root.parent().is_some_and(is_writable));
         let pinned: BTreeSet<&Path> =
@@ -129,25 +173,30 @@ impl<'a> Compiler<'a> {
 
     /// Where restrictions stop `access`. With `metadata`, the folders on the way to a grant that
     /// lifts a guard are left out too.
-    fn blocked(&self, access: Access, metadata: bool) -> Result<Vec<String>, Error> {
-        let blocking = self.restrictions.iter().filter(|r| r.blocks(Platform::MacOs).has(access));
-        distinct(blocking.map(|rule| {
+    fn blocked(&self, access: Access, metadata: bool) -> Result<Vec<Cow<'_, str>>, Error> {
+        let mut filters = Vec::with_capacity(self.restrictions.len());
+        for Filtered { rule, filter } in &self.restrictions {
+            if !rule.blocks(Platform::MacOs).has(access) {
+                continue;
+            }
+            let inside = self.inside.get(&std::ptr::from_ref(*rule)).into_iter().flatten();
+            let inside = inside.map(|number| &self.grants[*number]);
             let mut exceptions = Vec::new();
-            for grant in self.lifting(rule, access) {
-                exceptions.push(reach(grant)?);
-                let above = grant.path.ancestors().skip(1);
+            for grant in inside.filter(|grant| self.policy.lifts(grant.rule, rule, access)) {
+                exceptions.push(grant.filter.clone());
+                let above = grant.rule.path.ancestors().skip(1);
                 let on_the_way = above.take_while(|at| metadata && self.policy.covers(rule, at));
                 exceptions.extend(literals(on_the_way)?);
             }
             exceptions.sort_unstable();
             exceptions.dedup();
-            Ok(without(reach(rule)?, &exceptions))
-        }))
-    }
-
-    fn lifting(&self, guard: &'a Rule, access: Access) -> impl Iterator<Item = &'a Rule> {
-        let candidates = if guard.tier == Tier::Guard { &self.grants[..] } else { &[] };
-        candidates.iter().copied().filter(move |grant| self.policy.lifts(grant, guard, access))
+            filters.push(match exceptions.is_empty() {
+                true => filter.into(),
+                false => without(filter.clone(), &exceptions).into(),
+            });
+        }
+        filters.dedup();
+        Ok(filters)
     }
 }
 
@@ -158,11 +207,4 @@ fn reach(rule: &Rule) -> Result<String, Error> {
 
 fn literals<'p>(paths: impl IntoIterator<Item = &'p Path>) -> Result<Vec<String>, Error> {
     paths.into_iter().map(|path| filter(path, Extent::Entry)).collect()
-}
-
-fn distinct(filters: impl Iterator<Item = Result<String, Error>>) -> Result<Vec<String>, Error> {
-    let mut filters = filters.collect::<Result<Vec<_>, _>>()?;
-    filters.sort_unstable();
-    filters.dedup();
-    Ok(filters)
 }

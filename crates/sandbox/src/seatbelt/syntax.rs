@@ -14,18 +14,13 @@ pub fn quote(path: &Path) -> Result<String, Error> {
         Error::unenforceable(path, reason)
     };
     let text = path.to_str().ok_or_else(|| refuse("a name that is not UTF-8"))?;
-    let mut quoted = String::with_capacity(text.len() + 2);
-    quoted.push('"');
-    for character in text.chars() {
-        match character {
-            '\\' | '"' => quoted.push('\\'),
-            _ if character.is_control() => return Err(refuse("control characters")),
-            _ => {}
-        }
-        quoted.push(character);
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\') {
+        return Ok(["\"", text, "\""].concat());
     }
-    quoted.push('"');
-    Ok(quoted)
+    if text.chars().any(char::is_control) {
+        return Err(refuse("control characters"));
+    }
+    Ok(format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"")))
 }
 
 pub(super) fn filter(path: &Path, extent: Extent) -> Result<String, Error> {
@@ -34,7 +29,7 @@ pub(super) fn filter(path: &Path, extent: Extent) -> Result<String, Error> {
         Extent::Entry => "literal",
         Extent::Prefix => "prefix",
     };
-    Ok(format!("({name} {})", quote(path)?))
+    Ok(["(", name, " ", &quote(path)?, ")"].concat())
 }
 
 /// Matches what `filter` does, but for what any of `exceptions` does.
@@ -58,20 +53,26 @@ impl Sbpl<'_> {
     }
 
     /// Allows `operations` where any filter matches. With no filter, nothing is allowed.
-    pub fn allow(&mut self, operations: &str, filters: &[String]) {
+    pub fn allow(&mut self, operations: &str, filters: &[impl AsRef<str>]) {
         self.rule("allow", operations, filters, "");
     }
 
-    pub fn deny(&mut self, operations: &str, filters: &[String]) {
+    pub fn deny(&mut self, operations: &str, filters: &[impl AsRef<str>]) {
         self.rule("deny", operations, filters, &format!("\n  (with message \"{}\")", self.tag));
     }
 
-    fn rule(&mut self, action: &str, operations: &str, filters: &[String], modifier: &str) {
+    fn rule(
+        &mut self,
+        action: &str,
+        operations: &str,
+        filters: &[impl AsRef<str>],
+        modifier: &str,
+    ) {
         if filters.is_empty() {
             return;
         }
         self.text.extend(["(", action, " ", operations]);
-        self.text.extend(filters.iter().flat_map(|filter| ["\n  ", filter]));
+        self.text.extend(filters.iter().flat_map(|filter| ["\n  ", filter.as_ref()]));
         self.text.extend([modifier, ")\n"]);
     }
 }

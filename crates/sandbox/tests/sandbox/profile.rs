@@ -5,6 +5,7 @@ use std::path::Path;
 
 use leash_policy::{Access, Platform};
 use leash_sandbox::Error;
+use leash_sandbox::internal::agents::Choice;
 use leash_sandbox::internal::conformance::{Action, Case, Expected, Fixture};
 use leash_sandbox::internal::{Directive, ProfileOptions, compile, resolve};
 
@@ -21,7 +22,11 @@ fn compiled(
     let plan = resolve(&site, &request, Platform::MacOs)?;
     compile(
         &plan.policy,
-        ProfileOptions { tag: "leash-tag", terminals: &["/dev/ttys004".into()], proxy_port: None },
+        ProfileOptions {
+            tag: "leash-tag",
+            terminals: &["/dev/ttys004".into()],
+            ..Default::default()
+        },
     )
 }
 
@@ -161,5 +166,21 @@ fn a_name_that_a_profile_cannot_hold_stops_the_run() {
             matches!(error, Error::Unenforceable { .. }) && !error.to_string().contains('\n'),
             "{error}"
         );
+    }
+}
+
+#[test]
+fn claude_can_list_the_folders_above_and_release_its_lock() {
+    let fixture = Fixture::new().unwrap();
+    let case = Case { flags: "", action: Action::Tcp, expected: Expected::Allowed };
+    let (site, mut request) = case.request(&fixture).unwrap();
+    (request.command, request.agent) = (vec!["claude".into()], Choice::Approved);
+    let policy = resolve(&site, &request, Platform::MacOs).unwrap().policy;
+    let options = ProfileOptions { tag: "tag", ..Default::default() };
+    let profile = Profile::parse(&compile(&policy, options).unwrap());
+    assert!(profile.allows_path("file-read-data", fixture.path("~")));
+    assert!(!profile.allows_path("file-read-data", fixture.path("~/notes")));
+    for operation in ["file-write-create", "file-write-unlink"] {
+        assert!(profile.allows_path(operation, fixture.path("~/.claude.lock")), "{operation}");
     }
 }

@@ -11,7 +11,7 @@ use leash_policy::{Access, Platform};
 use leash_sandbox::Error;
 use leash_sandbox::internal::{Backend, Directive, Options, Request, Site, launch, prepare};
 
-use crate::sbpl::Profile;
+use crate::sbpl::{Profile, Target};
 
 /// Like the real one, it reads `-f`, loses `DYLD_*`, and execs the rest.
 const RECORDER: &str =
@@ -69,7 +69,9 @@ fn the_command_gets_its_words_its_streams_and_a_clean_environment() {
     let (status, stdout, stderr) = mac.run(RECORDER).unwrap();
     // One of sandbox-exec's own codes, which must not be mistaken for its failure.
     assert_eq!(status.code(), Some(65));
-    assert_eq!(stdout, b"|a b|--|$(x)|\xff|/lib dir||");
+    // On a Mac, bash is one of the protected programs that never see the variable.
+    let library_path: &[u8] = if cfg!(target_os = "macos") { b"" } else { b"/lib dir" };
+    assert_eq!(stdout, [b"|a b|--|$(x)|\xff|", library_path, b"||"].concat());
     assert_eq!(stderr, "oops\n");
 }
 
@@ -131,4 +133,16 @@ fn a_denied_program_is_an_error_that_names_the_rule() {
     let mut mac = Mac::new(&["/usr/bin/env"]);
     mac.deny(Access::Exec, "/usr/bin/env");
     assert!(mac.run(RECORDER).unwrap_err().to_string().contains("-x /usr/bin/env"));
+}
+
+#[test]
+fn a_redirected_stream_shows_its_metadata_only() {
+    let mac = Mac::new(&["true"]);
+    mac.run(RECORDER).unwrap();
+    let profile = Profile::parse(&fs::read_to_string(mac.project.join("profile")).unwrap());
+    let (stdout, other) = (mac.project.with_file_name("stdout"), mac.project.with_file_name("x"));
+    // The kernel's name for a descriptor is resolved already.
+    let allows = |operation, path: &PathBuf| profile.allows(operation, Target::Path(path));
+    assert!(allows("file-read-metadata", &stdout) && !allows("file-read-data", &stdout));
+    assert!(!allows("file-read-metadata", &other));
 }

@@ -1,0 +1,99 @@
+//! Tells which links a confined command could have planted.
+
+use std::path::{Path, PathBuf};
+
+use crate::paths::Resolved;
+use crate::site::Site;
+
+/// Top-level folders that hold no projects, and many links of the system's own.
+const SYSTEM_FOLDERS: [&str; 17] = [
+    "Applications",
+    "Library",
+    "System",
+    "bin",
+    "dev",
+    "etc",
+    "lib",
+    "lib32",
+    "lib64",
+    "nix",
+    "opt",
+    "private",
+    "proc",
+    "run",
+    "snap",
+    "usr",
+    "var",
+];
+
+pub(crate) struct Exposure<'a> {
+    site: &'a Site,
+    /// Resolved folders that this run writes to, and so earlier ones did.
+    areas: Vec<PathBuf>,
+    links_to_home: Vec<PathBuf>,
+}
+
+impl<'a> Exposure<'a> {
+    pub fn new(site: &'a Site, home: &Resolved) -> Self {
+        let links_to_home = home.links.iter().map(|(link, _)| link.clone()).collect();
+        Self { site, areas: Vec::new(), links_to_home }
+    }
+
+    /// Records that confined commands write to a resolved folder.
+    pub fn add(&mut self, folder: &Path) {
+        if !self.site.holds_home(folder) || is_shared_temp(folder) {
+            self.areas.push(folder.to_owned());
+        }
+    }
+
+    /// Whether this run writes to a folder that holds `path`.
+    pub fn covers(&self, path: &Path) -> bool {
+        self.areas_at(path).next().is_some()
+    }
+
+    /// A link on the way that leads out of a folder which this run writes to.
+    pub fn escaping_link<'r>(&self, found: &'r Resolved) -> Option<&'r Path> {
+        links(found).find(|link| self.areas_at(link).any(|area| !found.path.starts_with(area)))
+    }
+
+    /// [`escaping_link`](Self::escaping_link), or one that a run in another project could have left.
+    pub fn suspect_link<'r>(&self, found: &'r Resolved) -> Option<&'r Path> {
+        let is_suspect = |link: &&Path| {
+            link.parent().is_some_and(|folder| {
+                !found.path.starts_with(folder) && self.may_be_in_a_project(folder)
+            }) && !self.covers(link)
+                && !self.links_to_home.iter().any(|own| own == link)
+        };
+        self.escaping_link(found).or_else(|| links(found).find(is_suspect))
+    }
+
+    /// Version managers and dotfile managers keep their links in hidden folders or the home itself.
+    fn may_be_in_a_project(&self, folder: &Path) -> bool {
+        match folder.strip_prefix(&self.site.home) {
+            Ok(rest) => rest
+                .iter()
+                .next()
+                .is_some_and(|top| !top.as_encoded_bytes().starts_with(b".") && top != "Library"),
+            Err(_) => {
+                let top = folder.iter().nth(1).unwrap_or_default();
+                !self.site.holds_home(folder) && !SYSTEM_FOLDERS.iter().any(|name| top == *name)
+            }
+        }
+    }
+
+    fn areas_at(&self, path: &Path) -> impl Iterator<Item = &PathBuf> {
+        // A home folder under /tmp is left out of that grant.
+        let in_home = path.starts_with(&self.site.home);
+        self.areas
+            .iter()
+            .filter(move |area| path.starts_with(area) && !(in_home && self.site.holds_home(area)))
+    }
+}
+
+pub(crate) fn is_shared_temp(folder: &Path) -> bool {
+    folder == Path::new("/tmp") || folder == Path::new("/private/tmp")
+}
+
+fn links(found: &Resolved) -> impl Iterator<Item = &Path> {
+    found.links.iter().map(|(link, _)| link.as_path())
+}
