@@ -35,6 +35,8 @@ const PASSED_ON: [Signal; 9] = [
 const NOTED: [Signal; 2] = [Signal::SIGCHLD, Signal::SIGCONT];
 /// Set in a signal's byte when the terminal sent it, and so sent it to the whole group.
 const FROM_TERMINAL: u8 = 0x80;
+/// Written among the signals when the command gets a process, which the terminal can then reach.
+const FORKED: u8 = 0;
 
 /// Where the handler writes each signal, as one byte.
 static SIGNAL_PIPE: AtomicI32 = AtomicI32::new(-1);
@@ -45,6 +47,7 @@ pub struct Foreground {
     own_group: bool,
     /// The command's group, while the terminal is lent to it or owed to it.
     borrower: Option<Pid>,
+    forked: bool,
     interrupted: bool,
     /// The terminal has stopped the rest of the job already, and it may even be running again.
     job_was_stopped: bool,
@@ -73,6 +76,7 @@ impl Foreground {
             terminal,
             own_group: false,
             borrower: None,
+            forked: false,
             interrupted: false,
             job_was_stopped: false,
         };
@@ -94,7 +98,7 @@ impl Foreground {
     pub fn wait(&mut self, run: &mut Run) -> io::Result<Outcome> {
         let process = &mut *run.process;
         self.borrower = self.holder().filter(|_| self.own_group);
-        self.pass_signals_on(process, true)?;
+        self.pass_signals_on(process)?;
         loop {
             match process.next_event(false)? {
                 Some(Event::Exited(_)) => break,
@@ -105,13 +109,13 @@ impl Foreground {
                     let mut sources: Vec<_> =
                         sources.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
                     match poll(&mut sources, PollTimeout::NONE) {
-                        Ok(_) | Err(Errno::EINTR) => self.pass_signals_on(process, false)?,
+                        Ok(_) | Err(Errno::EINTR) => self.pass_signals_on(process)?,
                         Err(cause) => return Err(cause.into()),
                     }
                 }
             }
         }
-        self.pass_signals_on(process, false)?;
+        self.pass_signals_on(process)?;
         self.take_terminal_back();
         run.wait()
     }
@@ -129,14 +133,18 @@ impl Foreground {
         }
     }
 
-    fn pass_signals_on(&mut self, process: &dyn Process, came_early: bool) -> io::Result<()> {
+    fn pass_signals_on(&mut self, process: &dyn Process) -> io::Result<()> {
         let mut byte = [0];
         while self.signals.read(&mut byte).is_ok_and(|count| count == 1) {
+            if byte[0] == FORKED {
+                self.forked = true;
+                continue;
+            }
             let signal = Signal::try_from(i32::from(byte[0] & !FROM_TERMINAL))?;
             // A hang-up goes to the session's leader alone, and that may be Leash.
             let from_terminal = byte[0] & FROM_TERMINAL != 0 && signal != Signal::SIGHUP;
             self.interrupted |= from_terminal && signal == Signal::SIGINT;
-            let has_it_already = from_terminal && !self.own_group && !came_early;
+            let has_it_already = from_terminal && !self.own_group && self.forked;
             self.job_was_stopped |=
                 signal == Signal::SIGCONT || (has_it_already && signal == Signal::SIGTSTP);
             if !NOTED.contains(&signal) && !has_it_already {
@@ -147,7 +155,7 @@ impl Foreground {
     }
 
     fn mirror_stop(&mut self, process: &dyn Process, signal: Signal) -> io::Result<()> {
-        self.pass_signals_on(process, false)?;
+        self.pass_signals_on(process)?;
         let wants_terminal = matches!(signal, Signal::SIGTTIN | Signal::SIGTTOU);
         let in_front = self.holder() == Some(getpgrp());
         if !(wants_terminal && in_front && self.own_group) {
@@ -163,7 +171,7 @@ impl Foreground {
                 stop(if whole_job { Pid::from_raw(0) } else { getpid() }, signal)?;
             }
             process.continue_us_at_events(false);
-            self.pass_signals_on(process, false)?;
+            self.pass_signals_on(process)?;
             self.job_was_stopped = false;
         }
         if let Some(borrower) = self.borrower.filter(|_| self.holder() == Some(getpgrp())) {
@@ -194,6 +202,13 @@ impl Foreground {
             let _ = mask.thread_set_mask();
         }
     }
+}
+
+/// A back end calls this just before it forks. Any later would be too late: on a busy machine the
+/// command can run, and catch a Ctrl+C, before Leash runs again, and must not get it twice.
+pub(crate) fn note_fork() {
+    // SAFETY: the byte outlives the call, which fails harmlessly where no signals are caught.
+    unsafe { libc::write(SIGNAL_PIPE.load(Ordering::Relaxed), [FORKED].as_ptr().cast(), 1) };
 }
 
 /// Returns once this process is continued, or at once if the kernel discards the stop.

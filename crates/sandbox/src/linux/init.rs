@@ -10,10 +10,11 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::signal::{SigSet, Signal};
+use nix::sys::signal::{SigSet, Signal, kill};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
 use nix::sys::stat::{Mode, umask};
+use nix::unistd::Pid;
 
 use super::channel::{Kind, Message};
 use super::confine::Command;
@@ -70,7 +71,10 @@ impl Init {
 
         let channel = self.channel.as_fd();
         let signals = watch_signals().map_err(failed(Kind::ConfineFailed))?;
+        // With a group of its own, the command gets these from Leash.
+        let missed = typed_so_far().filter(|_| !self.command.own_group);
         let command = start(&self.command, roots.new.as_fd(), channel, &mut self.stack)?;
+        missed.for_each(|signal| _ = kill(Pid::from_raw(command), signal));
         // Held here, a pipe would stay open after the command had closed it.
         let streams = self.command.streams.iter().map(AsRawFd::as_raw_fd);
         streams.chain(self.command.inherited.iter().copied()).for_each(|fd| close_range(fd, fd));
@@ -194,6 +198,18 @@ fn reap(command: libc::pid_t, channel: BorrowedFd) -> Option<i32> {
         };
         let _ = Message(kind, status, 0).send(channel, None);
     }
+}
+
+/// The signals that the terminal has sent to the job since the fork.
+fn typed_so_far() -> impl Iterator<Item = Signal> {
+    let mut pending = *SigSet::empty().as_ref();
+    // SAFETY: the call fills in a set that is valid already.
+    let pending = unsafe {
+        libc::sigpending(&raw mut pending);
+        SigSet::from_sigset_t_unchecked(pending)
+    };
+    let typed = [Signal::SIGINT, Signal::SIGQUIT, Signal::SIGTSTP];
+    typed.into_iter().filter(move |signal| pending.contains(*signal))
 }
 
 fn watch_signals() -> nix::Result<SignalFd> {

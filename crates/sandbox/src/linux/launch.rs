@@ -141,6 +141,7 @@ fn fork(init: &mut Init, own_network: bool) -> Result<Pid, Error> {
     let flags = namespaces | if own_network { libc::CLONE_NEWNET } else { 0 } | libc::SIGCHLD;
     let blocked = SigSet::all().thread_swap_mask(SigmaskHow::SIG_SETMASK);
     let callers_mask = blocked.map_err(|cause| Error::io("block signals", cause))?;
+    crate::foreground::note_fork();
     // SAFETY: with no stack and no `CLONE_VM` this is a fork. The child has a copy of all memory,
     // and runs only `Init::run`, which takes no lock, allocates nothing and never returns.
     let forked = Errno::result(unsafe {

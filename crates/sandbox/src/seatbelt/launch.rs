@@ -64,6 +64,7 @@ pub(crate) fn spawn(
     command.env_clear().envs(&plan.environment).current_dir(&plan.site.cwd);
     command.stdin(stdin).stdout(stdout).stderr(complaints_writer);
     pass_only(&mut command, moves, start.inherited);
+    crate::foreground::note_fork();
     let spawned = command.spawn();
     drop(command);
     let child = spawned.map_err(|cause| {
