@@ -81,7 +81,7 @@ fn reopen(handle: &AppHandle) {
 fn start_logging() {
     let level = log::LevelFilter::Warn;
     #[cfg(target_os = "macos")]
-    let _ = oslog::OsLogger::new("dev.leash.app").level_filter(level).init();
+    let _ = oslog::OsLogger::new("dev.leash.menubar").level_filter(level).init();
     #[cfg(target_os = "linux")]
     env_logger::Builder::new().filter_level(level).init();
 }
