@@ -4,7 +4,7 @@ PREFIX ?= $(HOME)/.local
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 
 .PHONY: build demo install uninstall run-app
-.PHONY: test test-cli test-app test-agents test-clients test-install bench lint check-macos
+.PHONY: test test-cli test-app test-agents test-clients test-install bench fuzz lint check-macos
 .PHONY: app dmg cask archive
 
 # The targets share cargo's folders, and cargo uses every core already.
@@ -49,6 +49,9 @@ test-install: archive
 
 bench:
 	bench/run
+
+fuzz:
+	fuzz/run
 
 lint:
 	scripts/lint

@@ -4,11 +4,13 @@ use std::fmt::Display;
 
 use crate::output;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {
     /// The command line is wrong: exit 2.
+    #[error("{0}")]
     Usage(String),
     /// Leash could not do what was asked: exit 1.
+    #[error("{0}")]
     Failed(String),
 }
 
@@ -27,8 +29,7 @@ impl Failure {
 
     /// Prints the message, and returns the exit code.
     pub fn report(&self) -> i32 {
-        let (Self::Usage(message) | Self::Failed(message)) = self;
-        output::say(message);
+        output::say(self);
         self.code()
     }
 }

@@ -56,6 +56,7 @@ pub use stdio::Stdio;
 pub mod internal {
     pub use crate::foreground::Foreground;
     pub use crate::git::Repository;
+    pub use crate::git::config::parse as parse_git_config;
     pub use crate::launch::{Backend, Options, Outcome, Run, launch, prepare};
     #[cfg(target_os = "linux")]
     pub use crate::linux::landlock_abi;
@@ -77,11 +78,9 @@ pub mod internal {
         pub use crate::conformance::*;
     }
     pub mod network {
-        #[allow(unused_imports)]
         pub use crate::network::*;
     }
     pub mod watch {
-        #[allow(unused_imports)]
         pub use crate::watch::*;
     }
 }

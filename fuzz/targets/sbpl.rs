@@ -1,0 +1,32 @@
+//! A path is refused, or becomes one SBPL string that reads back as the same path.
+
+#![no_main]
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use leash_sandbox::internal::quote;
+
+/// The string that `source` starts with, and what follows it.
+fn read_string(source: &str) -> Option<(String, &str)> {
+    let (mut rest, mut text) = (source.strip_prefix('"')?.chars(), String::new());
+    loop {
+        match rest.next()? {
+            '"' => return Some((text, rest.as_str())),
+            '\\' => text.push(rest.next().filter(|escaped| matches!(escaped, '"' | '\\'))?),
+            character => text.push(character),
+        }
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    match quote(Path::new(OsStr::from_bytes(bytes))) {
+        Ok(quoted) => {
+            leash_fuzz::assert_plain(&quoted);
+            let (text, rest) = read_string(&quoted).expect("a string");
+            assert_eq!((text.as_bytes(), rest), (bytes, ""));
+        }
+        Err(error) => leash_fuzz::assert_plain(error),
+    }
+});
