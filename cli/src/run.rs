@@ -32,7 +32,7 @@ pub fn main(program: Program, arguments: Arguments) -> Result<i32, Failure> {
     }
     let typed_at = Site::here()?;
     if !arguments.print_profile {
-        ensure_not_nested(&typed_at)?;
+        ensure_not_nested()?;
     }
     let mut worktree = arguments
         .worktree

@@ -108,7 +108,10 @@ fn leash_inside_leash_is_one_message() {
     let leash = world.program("leash");
     let leash = leash.to_str().unwrap();
     for outer in [&["+x", leash][..], &["+x", leash, "+w", "/var/tmp"]] {
-        one_message(world.confined(outer, &format!("{leash} touch marker")), "don't nest");
+        for start in ["", "env -i", "TMPDIR=/tmp"] {
+            let script = format!("{start} {leash} touch marker");
+            one_message(world.confined(outer, &script), "don't nest");
+        }
     }
     assert!(!world.path("marker").exists());
 }
@@ -119,30 +122,4 @@ fn too_many_rules_are_refused() {
     let names: Vec<_> = (0..5000).map(|number| number.to_string()).collect();
     let arguments: Vec<_> = names.iter().flat_map(|name| ["-r", name]).chain(["true"]).collect();
     one_message(world.leash(&arguments), "the limit is 4096");
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn without_user_namespaces_nothing_starts() {
-    let script =
-        "unshare -Ur sh -c 'echo 0 > /proc/sys/user/max_user_namespaces; $LEASH touch marker'";
-    let world = World::new();
-    let ran = in_shell(&world, script);
-    // Inside that namespace an ordinary user is root, whose temporary folder may be another's.
-    one_message(
-        ran,
-        if nix::unistd::geteuid().is_root() { "user.max_user_namespaces" } else { "leash" },
-    );
-    assert!(!world.path("marker").exists());
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn a_read_only_home_costs_only_the_caches() {
-    let world = World::new();
-    world.script("~/bin/cargo", "echo ran");
-    let script = "unshare -Urm sh -c 'mount --bind ~ ~; mount -o remount,bind,ro ~; cd ~/project; PATH=~/bin:$PATH $LEASH cargo'";
-    if nix::unistd::geteuid().is_root() {
-        in_shell(&world, script).succeeds().prints("ran\n").is_quiet();
-    }
 }

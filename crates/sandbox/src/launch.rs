@@ -78,7 +78,7 @@ impl Options {
 
 /// [`resolve`], and then creates the caches and folders that the plan grants.
 pub fn prepare(site: &Site, request: &Request, platform: Platform) -> Result<Plan, Error> {
-    crate::temp::ensure_not_nested(site)?;
+    crate::temp::ensure_not_nested()?;
     let plan = resolve(site, request, platform)?;
     let unmakeable = tidy::create_all(&plan);
     if unmakeable.is_empty() {

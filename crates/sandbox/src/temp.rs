@@ -11,7 +11,6 @@ use nix::sys::stat::{FchmodatFlags, Mode, fchmodat};
 use nix::unistd::geteuid;
 
 use crate::Error;
-use crate::site::Site;
 
 /// Outside every default grant, and short enough to hold sockets.
 const PARENT: &str = if cfg!(target_os = "macos") { "/private/var/tmp" } else { "/var/tmp" };
@@ -20,13 +19,15 @@ fn all_runs() -> PathBuf {
     format!("{PARENT}/leash-{}", geteuid()).into()
 }
 
-/// Fails inside another run, which shows in a `TMPDIR` of Leash's whose siblings are out of sight.
+/// Fails inside another run, which shows in the user's own temporary folders being out of sight.
 /// Checked early, since whatever failed next would name the wrong cause.
-pub fn ensure_not_nested(site: &Site) -> Result<(), Error> {
-    let is_ours = site.variable("TMPDIR").is_some_and(|own| Path::new(own).starts_with(all_runs()));
-    if is_ours && fs::read_dir(all_runs()).is_err_and(|e| e.kind() == ErrorKind::PermissionDenied) {
+pub fn ensure_not_nested() -> Result<(), Error> {
+    let folder = all_runs();
+    let is_ours = || folder.metadata().is_ok_and(|found| found.uid() == geteuid().as_raw());
+    if fs::read_dir(&folder).is_err_and(|e| e.kind() == ErrorKind::PermissionDenied) && is_ours() {
         return Err(Error::Unavailable(
-            "sandboxes don't nest, and this is already inside Leash. Run the command without `leash`".to_owned(),
+            "sandboxes don't nest, and this is already inside one. Run the command without `leash`"
+                .to_owned(),
         ));
     }
     Ok(())
