@@ -6,6 +6,8 @@
 mod support;
 
 mod command_line;
+#[cfg(target_os = "linux")]
+mod disks;
 mod environment;
 mod faults;
 mod git;

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use leash_policy::text::printable;
+use leash_policy::text::{printable, with_remedy};
 
 use crate::looks_secret;
 
@@ -17,7 +17,7 @@ pub enum Error {
     /// The file can't be used at all.
     #[error("{} {problem}", printable(.file))]
     File { file: PathBuf, problem: &'static str },
-    #[error("could not {action} {}: {cause}. Check it and its folder's permissions", printable(.path))]
+    #[error("could not {action} {}: {}", printable(.path), with_remedy(.cause))]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
     /// What the caller passed is wrong; the file may be fine.
     #[error("{0}")]

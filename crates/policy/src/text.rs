@@ -1,7 +1,8 @@
-//! Shows names that came from untrusted programs as plain text.
+//! Text for people, in which names that came from untrusted programs stay plain.
 
 use std::ffi::OsStr;
 use std::fmt::Write;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 /// Escapes what could drive a terminal, forge a line or reorder text, and bytes that aren't UTF-8.
@@ -49,6 +50,16 @@ pub fn shell_path(path: &Path, home: &Path) -> String {
         Ok(rest) if home.parent().is_some() => format!("~/{}", shell_word(rest)),
         _ => shell_word(path),
     }
+}
+
+/// Why a file could not be used, and what to do about it.
+pub fn with_remedy(cause: &io::Error) -> String {
+    let remedy = match cause.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "Free some space",
+        ErrorKind::ReadOnlyFilesystem => "Make the disk writable, or use another",
+        _ => "Check it and its folder's permissions",
+    };
+    format!("{cause}. {remedy}")
 }
 
 fn is_hazard(character: char) -> bool {

@@ -310,7 +310,7 @@ impl Shared {
             *journal = Journal::Closed;
             let folder = text::printable(journal::folder(&self.state));
             self.live().journal_error =
-                Some(format!("cannot write a journal in {folder}: {error}"));
+                Some(format!("cannot write a journal in {folder}: {}", text::with_remedy(&error)));
         }
     }
 }

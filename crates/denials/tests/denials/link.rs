@@ -202,3 +202,23 @@ fn the_format_is_fixed_and_another_version_is_told_apart() {
     let newer = link::decode::<FromApp>(b"{\"v\":2,\"m\":{\"new\":1}}");
     assert!(matches!(newer, Err(WireError::Version(2))));
 }
+
+#[test]
+fn a_line_beyond_the_limit_is_never_sent_and_ends_the_connection_when_it_arrives() {
+    let state = tempfile::tempdir().unwrap();
+    let listener = link::listen(state.path()).unwrap();
+    let recorder = start(state.path(), false);
+    let mut app = App::accept(&listener);
+    recorder.record(read_denial(&format!("/{}", "a".repeat(link::MAX_LINE))));
+    recorder.record(read_denial("/data/a"));
+    let denied = app.find_map(|message| match message {
+        FromRun::Event(Event::Denied(denial)) => Some(denial.target),
+        _ => None,
+    });
+    assert_eq!(denied.as_deref(), Some("/data/a"));
+
+    app.0.get_mut().write_all(&vec![b' '; link::MAX_LINE + 1]).unwrap();
+    app.for_each(drop);
+    let run = recorder.finish(0);
+    assert_eq!((run.denials().len(), run.dropped), (1, 1));
+}
