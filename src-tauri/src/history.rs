@@ -121,11 +121,11 @@ pub fn list(app: &App) -> Result<Vec<RunSummary>, Failure> {
     Ok(runs.into_values().rev().collect())
 }
 
-/// One run in full, and whether it is live.
-pub fn find(app: &App, id: &str) -> Result<(Run, bool), Failure> {
-    let copy = |(run, connected): (&Run, bool)| (run.clone(), connected);
+/// One run in full.
+pub fn find(app: &App, id: &str) -> Result<Run, Failure> {
+    let copy = |(run, _): (&Run, bool)| run.clone();
     let in_memory = app.activity.lock().runs().find(|(run, _)| run.info.id == id).map(copy);
-    in_memory.map_or_else(|| read(app, id), Ok)
+    in_memory.map_or_else(|| Ok(journal::read(&app.state_dir(), id)?), Ok)
 }
 
 fn read(app: &App, id: &str) -> Result<(Run, bool), Failure> {

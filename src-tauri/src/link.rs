@@ -155,3 +155,18 @@ fn catch_up_from_journal(app: &Arc<App>, connection: u64) {
         [Event::Dropped { count: run.dropped }].into_iter().chain(run.ended.map(Event::Ended));
     denials.chain(hosts).chain(end).for_each(|event| record(app, connection, event));
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_line_may_reach_the_limit_and_not_pass_it() {
+        let (ours, mut theirs) = UnixStream::pair().unwrap();
+        let lines = [MAX_LINE, MAX_LINE + 1].map(|size| " ".repeat(size) + "\n").concat();
+        tokio::spawn(async move { theirs.write_all(lines.as_bytes()).await });
+        let mut reader = BufReader::new(ours.into_split().0);
+        assert_eq!(next_line(&mut reader).await.map(|line| line.len()), Some(MAX_LINE + 1));
+        assert_eq!(next_line(&mut reader).await, None);
+    }
+}

@@ -14,6 +14,39 @@ async function onProjectPage(config = "") {
   return { desktop, window, config: () => expect.poll(() => desktop.config) };
 }
 
+async function pick(desktop: Desktop, title: string, path: string) {
+  await expect.poll(() => desktop.windowTitles()).toContain(title);
+  await desktop.output("xdotool", "search", "--name", title, "windowactivate", "--sync");
+  await desktop.output("xdotool", "type", "--delay", "60", desktop.path(path));
+  await desktop.output("xdotool", "key", "alt+o");
+}
+
+test("a volume is picked, and keys cancel a form, undo, search and change the page", async () => {
+  const { desktop, window, config } = await onProjectPage();
+  const volumes = window.in("Volumes");
+  await volumes.press("Add Volume");
+  await volumes.type("Path", `~/other${keys.escape}`);
+  await volumes.shows("None.");
+
+  await volumes.press("Add Volume");
+  await volumes.press("Folder…");
+  await pick(desktop, "Choose a Folder", "data");
+  await expect.poll(() => volumes.script("return part.querySelector('input').value")).toBe("~/data");
+  await volumes.type("Target", keys.enter);
+  await config().toContain('"~/data" = "ro"');
+
+  const projects = window.in("Projects");
+  await window.shows("Undo");
+  await projects.sendKeys(`${keys.control}z`);
+  await config().toBe(SHOP);
+  await projects.sendKeys(`${keys.control}1`);
+  await window.shows("Nothing has run yet");
+  await projects.sendKeys(`${keys.control}f`);
+  await expect
+    .poll(() => window.script("return document.activeElement.getAttribute('aria-label')"))
+    .toBe("Search projects");
+});
+
 test("an agent's choice is inherited, overridden and reset", async () => {
   const { desktop, window, config } = await onProjectPage();
   const claude = window.in("Agents", "claude");
@@ -159,10 +192,7 @@ test("projects are picked, searched, marked as missing and removed", async () =>
   await window.in("Projects").shows("~/src/gone Missing");
 
   await window.in("Pages").press("Add Project");
-  await expect.poll(() => desktop.windowTitles()).toContain("Add a Project");
-  await desktop.output("xdotool", "search", "--name", "Add a Project", "windowactivate", "--sync");
-  await desktop.output("xdotool", "type", "--delay", "60", desktop.path("src/blog"));
-  await desktop.output("xdotool", "key", "alt+o");
+  await pick(desktop, "Add a Project", "src/blog");
   await config().toContain(`[projects."${desktop.path("src/blog")}"]`);
 
   await window.type("Search projects", "BLO");

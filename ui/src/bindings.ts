@@ -154,7 +154,7 @@ export type RuleRow = { path: string,
  */
 rights: Array<Access>, origin: string, };
 
-export type RunDetail = { summary: RunSummary, denials: Array<DenialItem>,
+export type RunDetail = { denials: Array<DenialItem>,
 /**
  * Denials beyond the journal's bounds.
  */

@@ -13,13 +13,12 @@ use ts_rs::TS;
 use super::reach;
 use crate::app::App;
 use crate::failure::Failure;
-use crate::history::{self, RunSummary};
+use crate::history;
 use crate::undo::Saved;
 use crate::{approve, wording};
 
 #[derive(Serialize, TS)]
 pub struct RunDetail {
-    summary: RunSummary,
     denials: Vec<DenialItem>,
     /// Denials beyond the journal's bounds.
     dropped: u64,
@@ -104,14 +103,13 @@ pub fn denial_key(category: Category, target: &str) -> String {
 }
 
 pub fn detail(app: &App, id: String) -> Result<RunDetail, Failure> {
-    let (run, is_live) = history::find(app, &id)?;
+    let run = history::find(app, &id)?;
     let mutes = app.mutes();
     // Without it, as when the folder is gone, nothing is marked as allowed since.
     let now = reach::plan(app, &run.info.project, None).ok().map(|plan| plan.policy);
     let page = Page { home: app.home(), project: &run.info.project, mutes: &mutes, now };
     let hosts = run.hosts().iter();
     Ok(RunDetail {
-        summary: RunSummary::new(app, &run, is_live, &mutes),
         denials: page.grouped(run.denials()),
         dropped: run.dropped,
         hosts: hosts

@@ -63,6 +63,12 @@ pub fn launches_at_login(app: &App) -> bool {
 }
 
 pub fn set_launch_at_login(app: &App, on: bool) -> Result<(), Failure> {
+    if on && tool::app_is_transient() {
+        app.activity_changed();
+        return Err(Failure::new(
+            "Move Leash to the Applications folder and open it from there first: this copy won't be here at the next login.",
+        ));
+    }
     let launcher = app.handle.autolaunch();
     let outcome = if on { launcher.enable() } else { launcher.disable() };
     app.activity_changed();

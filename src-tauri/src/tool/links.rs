@@ -43,7 +43,7 @@ pub fn create(source: &Path, folder: &Path) -> Result<(), LinkError> {
 }
 
 /// On its disk image, or at the random path from which Gatekeeper runs a new download.
-fn is_transient(source: &Path) -> bool {
+pub fn is_transient(source: &Path) -> bool {
     use nix::sys::statvfs::{FsFlags, statvfs};
     let read_only = || statvfs(source).is_ok_and(|disk| disk.flags().contains(FsFlags::ST_RDONLY));
     source.iter().any(|part| part == "AppTranslocation")

@@ -18,6 +18,11 @@ fn bundle_folder() -> Option<PathBuf> {
     folder.join(PROGRAMS[0]).is_file().then_some(folder)
 }
 
+/// Whether this copy of the app will soon be gone from where it runs.
+pub fn app_is_transient() -> bool {
+    std::env::current_exe().is_ok_and(|app| links::is_transient(&app))
+}
+
 fn install_folder(home: &Path) -> PathBuf {
     if cfg!(target_os = "macos") { "/usr/local/bin".into() } else { home.join(".local/bin") }
 }

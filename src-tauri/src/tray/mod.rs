@@ -1,9 +1,11 @@
 //! The icon in the menu bar, and its menu.
 
 mod model;
+mod tracking;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -21,7 +23,7 @@ use crate::{approve, notices, tool};
 
 /// The least time between two redraws, however fast denials come.
 const PAUSE: Duration = Duration::from_millis(200);
-/// Enough for the last few menus: one that is open while it is replaced still works.
+/// Enough for the last few menus: a click can arrive after its menu was replaced.
 const ACTIONS_KEPT: usize = 1024;
 
 /// What each item does. Ids are never reused, so a late click can't land on another item.
@@ -37,7 +39,9 @@ struct Tray {
     app: Arc<App>,
     icon: TrayIcon,
     actions: Arc<Mutex<Actions>>,
-    drawn: Option<Model>,
+    menu_is_open: Arc<AtomicBool>,
+    mood: Option<Mood>,
+    entries: Option<Vec<Entry>>,
 }
 
 pub fn start(app: &Arc<App>) -> tauri::Result<()> {
@@ -56,7 +60,9 @@ pub fn start(app: &Arc<App>) -> tauri::Result<()> {
             }
         })
         .build(&app.handle)?;
-    let tray = Tray { app: Arc::clone(app), icon, actions, drawn: None };
+    let menu_is_open = tracking::follow(app);
+    let tray =
+        Tray { app: Arc::clone(app), icon, actions, menu_is_open, mood: None, entries: None };
     std::thread::spawn(move || tray.follow());
     Ok(())
 }
@@ -77,26 +83,28 @@ impl Tray {
 
     fn draw(&mut self) -> tauri::Result<()> {
         if std::mem::take(&mut self.actions.lock().clicked) {
-            self.drawn = None;
+            self.entries = None;
         }
         let (mutes, at_login) = (self.app.mutes(), status::launches_at_login(&self.app));
         let model = Model::new(&self.app.activity.lock(), &mutes, &self.app.site, at_login);
-        if self.drawn.as_ref().is_none_or(|drawn| drawn.mood != model.mood) {
+        if self.mood != Some(model.mood) {
             self.icon.set_icon_templated(Some(image(model.mood)))?;
             self.icon.set_tooltip(Some(match model.mood {
                 Mood::Idle => "Leash",
                 Mood::Running => "Leash: running",
                 Mood::Attention => "Leash: needs attention",
             }))?;
+            self.mood = Some(model.mood);
         }
-        if self.drawn.as_ref().is_none_or(|drawn| drawn.entries != model.entries) {
+        let is_stale = self.entries.as_ref() != Some(&model.entries);
+        if is_stale && !self.menu_is_open.load(Ordering::Relaxed) {
             let menu = Menu::new(&self.app.handle)?;
             for entry in &model.entries {
                 menu.append(&*self.item(&self.app.handle, entry)?)?;
             }
             self.icon.set_menu(Some(menu))?;
+            self.entries = Some(model.entries);
         }
-        self.drawn = Some(model);
         Ok(())
     }
 

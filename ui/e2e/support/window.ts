@@ -7,6 +7,7 @@ const DRIVER = process.env.TAURI_DRIVER ?? "tauri-driver";
 const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
 
 export const keys = {
+  control: "\uE009",
   enter: "\uE007",
   escape: "\uE00C",
   end: "\uE010",
