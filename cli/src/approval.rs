@@ -36,9 +36,8 @@ fn ask(site: &Site, request: &Request, recorder: &Recorder) -> Choice {
         .filter(|name| !request.settings.agents.contains_key(*name))
         .filter(|_| io::stdin().is_terminal() && io::stdout().is_terminal())
         .filter(|_| io::stderr().is_terminal() && is_installed(site, request));
-    let Some(offer) = undecided.and_then(|name| agents::offer(site, name, Platform::HOST?)) else {
-        return Choice::Saved;
-    };
+    let offer = |name| agents::offer(&agents::relocated(site, request), name, Platform::HOST?);
+    let Some(offer) = undecided.and_then(offer) else { return Choice::Saved };
     let project = &request.settings.project_folder;
     let scope = match converse(site, &offer, request, recorder).unwrap_or(FolderAnswer::No) {
         FolderAnswer::No => return Choice::Saved,

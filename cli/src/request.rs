@@ -1,8 +1,9 @@
 //! Joins the command line with the config.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-use leash_config::Config;
+use leash_config::{Config, Mode, Volume};
+use leash_policy::{Access, Origin};
 use leash_sandbox::internal::{Directive, Request, Site};
 
 use crate::args::Arguments;
@@ -24,6 +25,11 @@ pub fn build(arguments: &Arguments, site: &Site, typed_at: &Site) -> Result<Requ
     if moved {
         // The original stays readable, so its denies still have work to do.
         settings.denies.extend(config.settings(&typed_at.place())?.denies);
+        for volume in &mut settings.volumes {
+            if matches!(volume.origin, Origin::Config { .. }) {
+                follow_to_worktree(&mut volume.value, site.project(), typed_at.project());
+            }
+        }
         directives = directives.iter().flat_map(|typed| in_both(typed, site, typed_at)).collect();
     }
     let mut variables = site.forward(&arguments.forwarded)?;
@@ -50,6 +56,23 @@ fn in_both(typed: &Directive, worktree: &Site, original: &Site) -> Vec<Directive
     let copy = inside.filter(|rest| !rest.as_os_str().is_empty() && !rest.starts_with(".git"));
     let copy = copy.map(|rest| worktree.project().join(rest)).filter(|copy| copy.exists());
     [path].into_iter().chain(copy).map(|path| Directive { path, ..typed.clone() }).collect()
+}
+
+/// A volume that is part of the project means the worktree's copy. What git did not copy, such as
+/// an ignored folder, is the original's, and is read-only with the rest of it.
+fn follow_to_worktree(volume: &mut Volume, worktree: &Path, original: &Path) {
+    let host = &mut volume.host;
+    let inside = host.path.strip_prefix(original).ok().filter(|_| host.relative_to.is_some());
+    let Some(rest) = inside.filter(|rest| rest.components().all(|c| c != Component::ParentDir))
+    else {
+        return;
+    };
+    let copy: PathBuf = worktree.iter().chain(rest).collect();
+    if copy.exists() {
+        (host.path, host.relative_to) = (copy, Some(worktree.to_owned()));
+    } else {
+        volume.mode = if volume.mode.rights().has(Access::Exec) { Mode::Rx } else { Mode::Ro };
+    }
 }
 
 /// This program and its sibling, or the whole application that they are part of.

@@ -56,6 +56,47 @@ fn a_moved_folder_is_followed_and_the_usual_one_stays_closed() {
 }
 
 #[test]
+fn the_config_moves_a_folder_as_the_shell_does() {
+    let world = World::new();
+    world.write("~/.codex/login", SECRET);
+    let moved = format!("leash.envvars.CODEX_HOME = {:?}\n", world.path("~/work"));
+    world.write("~/work/login", "moved");
+    world.config(&moved);
+    agent(&world, &["+r", "~"], "codex", "cat ~/work/login").is_refused();
+    agent(&world, &[], "codex", "touch $CODEX_HOME/new && ls $CODEX_HOME").prints("new\n");
+    agent(&world, &["+r", "~/work"], "codex", "cat $CODEX_HOME/login").prints("moved");
+    world.config(&(moved + "volumes.codex = true"));
+    let both = "cat $CODEX_HOME/login ~/.codex/login";
+    agent(&world, &["+r", "~"], "codex", both).is_refused().prints("moved");
+}
+
+#[test]
+fn a_private_home_refuses_what_the_real_one_would() {
+    let world = World::new();
+    let notes = world.write("~/notes", SECRET);
+    let mut traced = world.command(world.program("leash-trace"));
+    traced.args(["--trace-file", "-"]);
+    traced.args(agent_command(&world, &[], "gemini", "cat ~/notes || echo >> ~/notes").get_args());
+    started(&mut traced).is_refused().says(&format!("read: {}\n", notes.display()));
+    agent(&world, &["+r", "~/notes"], "gemini", "cat ~/notes").prints(SECRET);
+}
+
+#[test]
+fn work_that_is_moved_into_a_stand_in_home_is_kept() {
+    let world = World::new();
+    world.config("volumes.claude = true");
+    world.write("~/.claude/x", "");
+    for name in ["qwen"].into_iter().chain(cfg!(target_os = "linux").then_some("claude")) {
+        world.write("work", "the only copy");
+        let ran = agent(&world, &[], name, "mv work ~/work").says("wrote ~/work");
+        world.leash(&["true"]).succeeds();
+        let kept = ran.stderr.split(' ').find(|word| word.ends_with(".kept")).unwrap();
+        assert_eq!(world.read(format!("{kept}/work")), "the only copy");
+        std::fs::remove_dir_all(kept).unwrap();
+    }
+}
+
+#[test]
 fn opencode_gets_its_table_but_not_its_programs() {
     let world = World::new();
     world.config("volumes.opencode = true");

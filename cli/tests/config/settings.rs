@@ -43,9 +43,41 @@ fn a_target_has_its_mode_and_hides_nothing() {
     world.confined(&["--volume", "~/data:/leash-test"], "touch /leash-test/new").succeeds();
     assert!(world.path("~/data/new").exists());
     let placeholder = format!("~/data:{}/new", world.project.display());
+    let nested = ["--volume", ".:/leash-test", "--volume", "~/data:/leash-test/data", "true"];
+    world.leash(&nested).exits(1).says("no placeholders");
+    world.shell("mkdir data");
+    world.leash(&nested).succeeds();
     for volume in ["~/data:/usr/lib", "~/data:/", &placeholder] {
         world.leash(&["--volume", volume, "true"]).exits(1).says("Choose another target");
     }
+}
+
+#[test]
+fn a_deny_can_name_a_volume_by_its_target() {
+    let world = World::new();
+    world.write("~/data/key", SECRET);
+    world.config("volumes.'~/data' = '/leash-test/data'\nleash.envvars.DATA = '/leash-test/data'");
+    world.confined(&[], "cat $DATA/key && touch $DATA/new").succeeds().prints(SECRET);
+    for path in ["/leash-test/data/key", "/leash-test/data", "/leash-test"] {
+        world.confined(&["-r", path], "cat $DATA/key || cat ~/data/key").is_refused();
+        world.confined(&["-w", path], "echo >> $DATA/key").is_refused();
+    }
+}
+
+#[test]
+fn a_deny_that_looks_like_a_pattern_or_a_slip_is_an_error_unless_it_is_a_name() {
+    let world = World::new();
+    for (name, advice) in [("*.env", "wildcards"), (" .env", "space"), (".env, key", "by itself")] {
+        world.config("");
+        world.leash(&["-r", name, "true"]).exits(1).says(advice);
+        world.leash(&["config", "deny", "read", name]).exits(2).says(advice);
+        world.config(&format!("leash.deny.read = [{name:?}]"));
+        world.leash(&["true"]).exits(1).says("config.toml:1").says(advice);
+        world.write(name, SECRET);
+        world.confined(&[], &format!("cat {name:?}")).is_refused();
+    }
+    world.config("projects.'~/*'.deny.read = ['key']");
+    world.leash(&["true"]).says("no wildcards");
 }
 
 #[test]

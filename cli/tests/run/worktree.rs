@@ -48,6 +48,22 @@ fn the_original_stays_read_only_even_under_tmp() {
 }
 
 #[test]
+fn the_projects_own_volumes_leave_the_original_read_only() {
+    let world = repository();
+    world.write("ignored/file", "kept");
+    world.config(
+        "[projects.'~/project']\nvolumes = { '.' = '/leash-test', './ignored' = 'rw' }\n\
+         envvars.ROOT = '/leash-test'",
+    );
+    let script = "echo changed > $ROOT/README && cat README ../project/ignored/file";
+    world.confined(&IN_FIX, script).succeeds().prints("changed\nkept");
+    for file in ["README", "ignored/file"] {
+        world.confined(&IN_FIX, &format!("echo >> ../project/{file}")).is_refused();
+    }
+    assert_eq!(world.read("README"), "hello\n");
+}
+
+#[test]
 fn a_deny_holds_for_both_copies() {
     let world = World::new();
     world.write("key", SECRET);

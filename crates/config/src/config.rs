@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use leash_policy::Origin;
 
 use crate::document::{Document, Node};
-use crate::layer::{Layer, expand};
+use crate::layer::{Layer, expand_deny};
 use crate::path::identity;
 use crate::project::{self, Matches};
 use crate::{Context, Error, Place, Project, schema, store};
@@ -68,7 +68,7 @@ impl Config {
             entry.volume(&self.context, base)?;
         }
         for (node, _) in &layer.denies {
-            expand(&self.context, *node, node.value(), base)?;
+            expand_deny(&self.context, *node, base)?;
         }
         Ok(())
     }

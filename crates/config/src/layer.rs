@@ -9,7 +9,7 @@ use leash_policy::{Access, HostPattern, HostRule, NetworkMode};
 
 use crate::document::Node;
 use crate::error::quoted;
-use crate::path::identity;
+use crate::path::{deny_problem, identity};
 use crate::{ConfigPath, Context, Error, Volume, VolumeSpec};
 
 /// The global tables or one project's, each value with the node that it was read from.
@@ -80,6 +80,11 @@ impl Layer<'_> {
             origin: node.origin(),
         })
     }
+}
+
+pub(crate) fn expand_deny(context: &Context, node: Node, base: &Path) -> Result<ConfigPath, Error> {
+    let path = expand(context, node, node.value(), base)?;
+    deny_problem(&path.path).map_or(Ok(path), |problem| Err(node.error(problem)))
 }
 
 /// Expands a path of the file, blaming `node`'s line for a failure.

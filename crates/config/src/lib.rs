@@ -22,7 +22,7 @@ pub use config::Config;
 pub use context::Context;
 pub use edit::{Edit, Undo, apply, create_file};
 pub use error::{Error, suggestion};
-pub use path::ConfigPath;
+pub use path::{ConfigPath, deny_problem};
 pub use project::{Place, Project, Scope};
 pub use secret::looks_secret;
 pub use settings::{Deny, Setting, Settings};

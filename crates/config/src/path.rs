@@ -83,6 +83,23 @@ impl Context {
     }
 }
 
+/// Why a deny of `path` would protect nothing: it is absent, and looks like a pattern or a slip.
+pub fn deny_problem(path: &Path) -> Option<String> {
+    path.ancestors().find_map(|part| {
+        let name = part.file_name()?.to_str()?;
+        let advice = match () {
+            () if name.contains(['*', '?']) => {
+                "There are no wildcards: name each file, or a folder"
+            }
+            () if name.contains(", ") => "Give each path by itself",
+            () if name.trim() != name => "Remove the space at its edge",
+            () => return None,
+        };
+        let is_absent = part.symlink_metadata().is_err();
+        is_absent.then(|| format!("nothing is called {}. {advice}", quoted(name)))
+    })
+}
+
 /// Splits the text after a `$` into a name and the rest. With no name, the `$` is plain.
 fn split_variable(text: &str) -> Option<(Option<&str>, &str)> {
     let in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';

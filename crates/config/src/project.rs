@@ -108,7 +108,10 @@ impl<'d> Matches<'d> {
                 warnings.extend(unexpanded_warning(entry, context, &levels));
                 continue;
             };
-            let Some(at) = finder.position(&path) else { continue };
+            let Some(at) = finder.position(&path) else {
+                warnings.extend(wildcard_warning(entry, &path, place));
+                continue;
+            };
             let Level { folder, twin, entries, .. } = &mut levels[at];
             let Some(link) = replaceable_link(&path, folder, context) else {
                 entries.push(entry);
@@ -192,6 +195,17 @@ fn unexpanded_warning(entry: Node, context: &Context, levels: &[Level]) -> Optio
     let here = !tail.is_empty() && levels.iter().any(|level| level.folder.ends_with(tail));
     here.then(|| {
         format!("{}: this entry was skipped: {}", entry.origin(), key_problem(entry, context))
+    })
+}
+
+/// A key that was meant as a pattern matches nothing, and its denies would be missed.
+fn wildcard_warning(entry: Node, folder: &Path, place: &Place) -> Option<String> {
+    let (start, _) = entry.key().contains('*').then(|| folder.to_str()?.split_once('*'))??;
+    (place.cwd.to_str()?.starts_with(start) && !folder.exists()).then(|| {
+        format!(
+            "{}: this entry was skipped: there are no wildcards. Name the folder",
+            entry.origin()
+        )
     })
 }
 

@@ -1,6 +1,6 @@
 //! Tells which variables to mask.
 
-const NAME_PARTS: [&str; 12] = [
+const NAME_PARTS: [&str; 13] = [
     "KEY",
     "TOKEN",
     "SECRET",
@@ -9,6 +9,7 @@ const NAME_PARTS: [&str; 12] = [
     "CREDENTIAL",
     "AUTH",
     "COOKIE",
+    "HEADERS",
     "SESSION",
     "PRIVATE",
     "DSN",
@@ -29,6 +30,7 @@ pub fn looks_secret(name: &str, value: &str) -> bool {
         || VALUE_PREFIXES.iter().any(|prefix| value.starts_with(prefix))
         || value.split_once("://").is_some_and(|(_, rest)| rest.contains('@'))
         || value.rsplit_once('=').is_some_and(|(parameters, _)| named(parameters))
+        || value.split_once(": ").is_some_and(|(header, _)| named(header))
         || value.split(|c: char| !c.is_ascii_alphanumeric()).any(random)
 }
 
@@ -41,6 +43,7 @@ mod tests {
         assert!(looks_secret("OPENAI_API_KEY", "x"));
         assert!(looks_secret("DATABASE_URL", "postgres://me:pw@db/app"));
         assert!(looks_secret("DB", "host=db password=pw"));
+        assert!(looks_secret("EXTRA", "Authorization: Bearer pw"));
         assert!(looks_secret("GH", "a1b2c3d4e5f6a7b8c9d0e1f2"));
         assert!(!looks_secret("BACKEND_URL", "http://localhost:4000"));
         assert!(!looks_secret("DOTENV_PATH", "/workspace/app/.env"));

@@ -109,7 +109,7 @@ fn start(mut plan: Plan, mut options: Options) -> Result<Run, Error> {
     };
     let temp = TempFolder::create(&plan.temp)?;
     let mut environment = std::mem::take(&mut plan.environment);
-    let session = Session::start(&plan, &mut environment)?;
+    let session = Session::start(&plan)?;
     let gateway = Gateway::start(&plan, options.recorder.as_ref(), &mut environment)?;
     plan.environment = environment;
     let watch = Watch::start(&plan, &options);

@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use leash_policy::text::printable;
@@ -14,6 +14,8 @@ use crate::Error;
 
 /// Outside every default grant, and short enough to hold sockets.
 const PARENT: &str = if cfg!(target_os = "macos") { "/private/var/tmp" } else { "/var/tmp" };
+
+const KEPT: &str = ".kept";
 
 fn all_runs() -> PathBuf {
     format!("{PARENT}/leash-{}", geteuid()).into()
@@ -36,6 +38,13 @@ pub fn ensure_not_nested() -> Result<(), Error> {
 /// Picks the path of a new temporary folder.
 pub(crate) fn choose() -> Result<PathBuf, Error> {
     Ok(all_runs().join(random_name()?))
+}
+
+/// Makes a private folder that no run removes, on the same disk as the temporary ones.
+pub(crate) fn create_kept() -> io::Result<PathBuf> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix("").suffix(KEPT).permissions(fs::Permissions::from_mode(0o700));
+    Ok(builder.tempdir_in(all_runs())?.keep())
 }
 
 pub(crate) fn random_name() -> Result<String, Error> {
@@ -79,8 +88,9 @@ impl TempFolder {
     pub fn sweep_others(&self) {
         let entries = self.path.parent().and_then(|parent| fs::read_dir(parent).ok());
         for path in entries.into_iter().flatten().flatten().map(|entry| entry.path()) {
-            let is_folder = path != self.path && !path.is_symlink() && path.is_dir();
-            match is_folder.then(|| File::open(&path)) {
+            let is_kept = path.as_os_str().as_encoded_bytes().ends_with(KEPT.as_bytes());
+            let is_a_runs = !is_kept && path != self.path && !path.is_symlink() && path.is_dir();
+            match is_a_runs.then(|| File::open(&path)) {
                 Some(Ok(lock)) if lock.try_lock().is_ok() => remove(&path),
                 _ => {}
             }

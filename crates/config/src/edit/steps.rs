@@ -9,6 +9,7 @@ use super::{Edit, Step};
 use crate::document::{Document, Node, string};
 use crate::error::{quoted, suggestion};
 use crate::layer::{Layer, VolumeEntry, text_identity};
+use crate::path::deny_problem;
 use crate::path::{escape, identity};
 use crate::{Context, Error, Scope, VolumeSpec, project, schema};
 
@@ -73,7 +74,9 @@ impl<'a> Planner<'a> {
             }
             Edit::UnsetVariable { name } => removing(variables(name)),
             Edit::AddDeny { access, path } => {
-                self.context.expand(path, self.base())?;
+                if let Some(problem) = deny_problem(&self.context.expand(path, self.base())?.path) {
+                    return refuse(problem);
+                }
                 if Access::from_word(access.word()).is_none() {
                     return refuse("only read, write and exec can be denied".to_owned());
                 }

@@ -1,12 +1,9 @@
 //! A private `HOME`, for an agent that has no variable to give it throwaway state.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-
-use leash_policy::{Access, Policy, Tier};
 
 use super::preset::Locator;
 use crate::resolve::draft::Draft;
@@ -18,8 +15,8 @@ const XDG_FOLDERS: [(&str, &str); 4] = [
     ("XDG_STATE_HOME", ".local/state"),
 ];
 
-/// Mirrors the real home folder with links to what the run is granted there, so that git and the
-/// toolchains work as ever. The kernel judges what a link leads to, so none grants anything.
+/// Mirrors the real home folder with links, so that what is granted there works as ever, and what is
+/// not is refused and reported. The kernel judges what a link leads to, so none grants anything.
 #[derive(Clone, Debug)]
 pub(super) struct PrivateHome {
     pub path: PathBuf,
@@ -52,37 +49,24 @@ impl PrivateHome {
         Self { path, fresh }
     }
 
-    pub fn create(&self, real: &Path, policy: &Policy) -> io::Result<()> {
+    pub fn create(&self, real: &Path) -> io::Result<()> {
+        fs::create_dir_all(&self.path)?;
         for folder in &self.fresh {
             fs::create_dir_all(self.path.join(folder.parent().unwrap_or(folder)))?;
         }
-        fs::create_dir_all(&self.path)?;
-        let grants = policy.rules().iter().filter(|rule| rule.tier == Tier::Grant);
-        let paths = grants.map(|rule| &rule.path).chain(policy.links.iter().map(|link| &link.path));
-        let mut names = BTreeSet::new();
-        for path in paths.filter_map(|path| path.strip_prefix(real).ok()) {
-            self.link_names(real, path, policy, &mut names);
-        }
-        names.iter().try_for_each(|name| symlink(real.join(name), self.path.join(name)))
+        self.mirror(real, Path::new(""))
     }
 
-    /// Adds the shortest start of `path` that has nothing to do with a fresh folder. A granted
-    /// folder that holds a fresh one, such as `~/.cache`, is mirrored entry by entry.
-    fn link_names(&self, real: &Path, path: &Path, policy: &Policy, names: &mut BTreeSet<PathBuf>) {
-        if self.fresh.iter().any(|fresh| path.starts_with(fresh)) {
-            return;
-        }
-        let unrelated = |start: &&Path| {
-            start.parent().is_some() && !self.fresh.iter().any(|fresh| fresh.starts_with(start))
-        };
-        match path.ancestors().filter(unrelated).last() {
-            Some(name) => drop(names.insert(name.to_owned())),
-            None if policy.decide(Access::Read, &real.join(path)).allowed => {
-                for entry in fs::read_dir(real.join(path)).into_iter().flatten().flatten() {
-                    self.link_names(real, &path.join(entry.file_name()), policy, names);
-                }
+    /// A folder that holds a fresh one, such as `~/.cache`, is mirrored entry by entry.
+    fn mirror(&self, real: &Path, folder: &Path) -> io::Result<()> {
+        for entry in fs::read_dir(real.join(folder)).into_iter().flatten().flatten() {
+            let name = folder.join(entry.file_name());
+            match self.fresh.iter().find(|fresh| fresh.starts_with(&name)) {
+                None => symlink(entry.path(), self.path.join(name))?,
+                Some(fresh) if *fresh != name => self.mirror(real, &name)?,
+                Some(_) => {}
             }
-            None => {}
         }
+        Ok(())
     }
 }

@@ -4,8 +4,10 @@ mod copy;
 mod home;
 mod merge;
 mod preset;
+mod relocation;
 mod rules;
 mod session;
+mod strays;
 
 use std::ffi::OsString;
 use std::fs;
@@ -16,6 +18,7 @@ use leash_policy::{HostRule, Origin, Platform};
 use self::home::PrivateHome;
 pub use self::preset::NAMES;
 use self::preset::{AGENTS, Agent, Locator};
+pub use self::relocation::relocated;
 pub(crate) use self::session::Session;
 use crate::Error;
 use crate::request::Request;
@@ -65,6 +68,8 @@ pub fn offer(site: &Site, name: &str, platform: Platform) -> Option<Offer> {
 pub(crate) struct Planned {
     /// Its API and log-in hosts.
     pub hosts: Vec<HostRule>,
+    /// The variables that were set for it here, and that the config and the flags must not undo.
+    pub settled: Vec<&'static str>,
     /// The folder that its relocation variable names.
     throwaway: Option<PathBuf>,
     private_home: Option<PrivateHome>,
@@ -79,7 +84,15 @@ pub(crate) fn add(
     request: &Request,
     temp: &Path,
 ) -> Result<Planned, Error> {
-    let (site, running) = (draft.site, Agent::of(&request.command));
+    let (shell, running) = (draft.site, Agent::of(&request.command));
+    let site = &*relocated(shell, request);
+    let is_moved = |name: &&str| site.variable(name) != shell.variable(name);
+    let moved = |agent: &'static Agent| agent.defaults.iter().map(|pair| pair.0).filter(is_moved);
+    // Where the user's shell has the folder, it stays closed.
+    for agent in AGENTS.iter().filter(|agent| moved(agent).next().is_some()) {
+        let open = Locator { agent, site, expander }.current(agent.private());
+        rules::guard_folders(draft, Locator { agent, site: shell, expander }, &open);
+    }
     for agent in AGENTS.iter().filter(|agent| running.is_none_or(|own| own.name != agent.name)) {
         let locator = Locator { agent, site, expander };
         rules::guard_folders(draft, locator, &[]);
@@ -89,7 +102,7 @@ pub(crate) fn add(
     let locator = Locator { agent, site, expander };
     let rule = |pattern| HostRule { pattern, allow: true, origin: Origin::Preset(agent.name) };
     let hosts = agent.hosts.iter().filter_map(|host| host.parse().ok()).map(rule).collect();
-    let mut planned = Planned { hosts, ..Planned::default() };
+    let mut planned = Planned { hosts, settled: moved(agent).collect(), ..Planned::default() };
 
     let saved = request.settings.agents.get(agent.name).filter(|saved| saved.value);
     let fresh = request.agent == Choice::Approved;
@@ -165,6 +178,6 @@ fn nesting_advice(locator: Locator, command: &[OsString], open: &[PathBuf]) -> O
     let lines = settings.lines().filter(|line| !line.trim_start().starts_with('#'));
     let arguments = command.iter().filter_map(|argument| argument.to_str());
     let mut words = arguments.chain(lines).flat_map(|text| text.split(['=', '"', '\'']));
-    let settled = words.any(|word| nesting.unless.iter().any(|known| *known == word));
+    let settled = words.any(|word| nesting.unless.contains(&word));
     (!settled).then(|| nesting.advice.to_owned())
 }

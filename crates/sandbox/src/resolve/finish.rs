@@ -39,7 +39,7 @@ pub(super) fn policy(
     let mut policy = Policy::new(platform, rules, network);
     if platform == Platform::Linux {
         for alias in &draft.aliases {
-            volumes::check_target(alias, &policy, &draft.paths)?;
+            volumes::check_target(alias, &draft.aliases, &policy, &mut draft.paths)?;
         }
         policy.aliases = take(&mut draft.aliases);
     }

@@ -13,10 +13,10 @@ pub(crate) mod volumes;
 mod workspace;
 
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use leash_policy::{MAX_RULES, Platform, Tier};
+use leash_policy::{Access, MAX_RULES, Origin, Platform, Tier};
 
 use self::draft::Draft;
 use self::preset::Expander;
@@ -56,15 +56,15 @@ pub(crate) fn resolve_without(
 
     volumes::add(&mut draft, &settings.volumes)?;
     for deny in &settings.denies {
-        let (path, rights) = (&deny.value.path.path, deny.value.access.into());
-        draft.restrict(Tier::Deny, path, rights, deny.origin.clone());
+        add_deny(&mut draft, &deny.value.path.path, deny.value.access, &deny.origin);
     }
     for directive in &request.directives {
         add_directive(&mut draft, directive)?;
     }
     let configured = settings.variables.iter().map(|(n, v)| (n.as_ref(), v.value.as_ref()));
     let typed = request.variables.iter().map(|(name, value)| (&**name, &**value));
-    for (name, value) in configured.chain(typed) {
+    let is_settled = |name: &OsStr| agent.settled.iter().any(|settled| name == *settled);
+    for (name, value) in configured.chain(typed).filter(|(name, _)| !is_settled(name)) {
         let moved = volumes::on_host(&draft.aliases, value).filter(|_| platform == Platform::MacOs);
         environment::set(&mut draft, name, moved.unwrap_or_else(|| value.to_owned()))?;
     }
@@ -104,13 +104,34 @@ pub(crate) fn kernel_spelling(platform: Platform, path: PathBuf) -> PathBuf {
     }
 }
 
+/// A deny that names a volume by its target holds on the files that appear there.
+fn add_deny(draft: &mut Draft, path: &Path, access: Access, origin: &Origin) {
+    let is_linux = draft.platform == Platform::Linux;
+    let mut paths = vec![path.to_owned()];
+    if !draft.aliases.is_empty() {
+        let seen = if is_linux { draft.paths.resolve(path).path } else { path.to_owned() };
+        let behind = volumes::on_host(&draft.aliases, seen.as_os_str());
+        // There the volume hides whatever the host has at that path.
+        paths.retain(|_| !is_linux || behind.is_none());
+        paths.extend(behind.map(PathBuf::from));
+        let inside = draft.aliases.iter().filter(|alias| alias.target.starts_with(&seen));
+        paths.extend(inside.filter(|alias| alias.target != seen).map(|alias| alias.host.clone()));
+    }
+    for path in paths {
+        draft.restrict(Tier::Deny, &path, access.into(), origin.clone());
+    }
+}
+
 fn add_directive(draft: &mut Draft, directive: &Directive) -> Result<(), Error> {
     let (path, origin) = (draft.site.absolute(&directive.path), directive.origin());
     if directive.path.as_os_str().is_empty() {
         return Err(Error::Invalid(format!("{origin} names no path. Is a variable unset?")));
     }
     if !directive.grant {
-        draft.restrict(Tier::Deny, &path, directive.access.into(), origin);
+        if let Some(problem) = leash_config::deny_problem(&path) {
+            return Err(Error::Invalid(format!("{origin}: {problem}")));
+        }
+        add_deny(draft, &path, directive.access, &origin);
         return Ok(());
     }
     let found = draft.paths.resolve(&path);

@@ -63,8 +63,13 @@ pub fn on_host(aliases: &[Alias], value: &OsStr) -> Option<OsString> {
 }
 
 /// Refuses a Linux target that would hide something, or that needs a placeholder on the host.
-/// `policy` has no aliases yet.
-pub(super) fn check_target(alias: &Alias, policy: &Policy, paths: &Paths) -> Result<(), Error> {
+/// `policy` has no aliases yet: `all` are to come.
+pub(super) fn check_target(
+    alias: &Alias,
+    all: &[Alias],
+    policy: &Policy,
+    paths: &mut Paths,
+) -> Result<(), Error> {
     let target = &alias.target;
     let refuse = |cause: String| {
         let volume = printable(&alias.host);
@@ -81,6 +86,9 @@ pub(super) fn check_target(alias: &Alias, policy: &Policy, paths: &Paths) -> Res
     if system.iter().any(|folder| target.starts_with(folder)) {
         return refuse("a volume there would hide part of the system".to_owned());
     }
+    let outer: Vec<_> = all.iter().filter(|other| other.target != *target).cloned().collect();
+    let in_volume = on_host(&outer, target.as_os_str()).map(|at| paths.resolve(at.as_ref()).path);
+    let target = in_volume.as_ref().unwrap_or(target);
     let shown_by_host = target.ancestors().any(|folder| !policy.rights_below(folder).is_empty());
     let is_folder = |path: &Path| paths.kind(path) == Kind::Folder;
     if shown_by_host && !paths.kind(target).exists() {
