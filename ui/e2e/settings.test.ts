@@ -31,7 +31,9 @@ test("a volume is picked, and keys cancel a form, undo, search and change the pa
   await volumes.press("Add Volume");
   await volumes.press("Folder…");
   await pick(desktop, "Choose a Folder", "data");
-  await expect.poll(() => volumes.script("return part.querySelector('input').value")).toBe("~/data");
+  await expect
+    .poll(() => volumes.script("return part.querySelector('input').value"))
+    .toBe("~/data");
   await volumes.type("Target", keys.enter);
   await config().toContain('"~/data" = "ro"');
 

@@ -6,7 +6,7 @@ use std::os::unix::net::UnixListener;
 
 use serde_json::json;
 
-use crate::support::{SECRET, World};
+use crate::support::{Ran, SECRET, World};
 use crate::{denial, denials, trace, traced};
 
 /// Traces a script that fails, and shows that the grant which is suggested for `path` mends it.
@@ -136,8 +136,6 @@ fn an_agents_working_copy_in_its_scratch_home_is_no_denial() {
     world.write("~/notes", SECRET);
     let save = "echo {} > .claude.json.tmp.1 && mv .claude.json.tmp.1 .claude.json";
     world.script("claude", &format!("cd; cat notes; cat .claude.json && {save}"));
-    assert!(
-        world.command(world.program("leash-trace")).arg("./claude").status().unwrap().success()
-    );
+    Ran::from(world.command(world.program("leash-trace")).arg("./claude")).succeeds();
     assert_eq!(traced(&world), ["read: ~/notes"]);
 }

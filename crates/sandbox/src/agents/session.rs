@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use leash_policy::{Access, Tier};
 
@@ -54,7 +54,7 @@ impl Session {
 
     /// On Linux, a host folder to show as a writable home folder, with the grants mounted in it.
     #[cfg(target_os = "linux")]
-    pub fn scratch_home(&self) -> Option<&Path> {
+    pub fn scratch_home(&self) -> Option<&std::path::Path> {
         self.scratch.as_ref().map(|scratch| scratch.path.as_path())
     }
 
