@@ -62,6 +62,8 @@ fn suspend_resume_resize_and_interrupt_work() {
             terminal.expect("BACK");
         }
         terminal.resize(rows, 100);
+        // If the signal came just before its read, perl handles it only after a line.
+        terminal.send("\n");
         terminal.expect(&format!("{rows} 100"));
         terminal.send("\x03");
         assert_eq!(status(&mut terminal), "130", "{line}");
@@ -71,7 +73,7 @@ fn suspend_resume_resize_and_interrupt_work() {
 #[test]
 fn an_interrupt_arrives_once_and_may_be_ignored() {
     let world = World::new();
-    world.write("count.pl", "$| = 1; $SIG{INT} = sub { $n++; print qq(CAUGHT\\n) }; print qq(READY\\n); <STDIN>; print qq(COUNT $n.\\n)");
+    world.write("count.pl", "$| = 1; $SIG{INT} = sub { $n++; print qq(CAUGHT\\n) }; print qq(READY\\n); select undef, undef, undef, 0.01 until $n; <STDIN>; print qq(COUNT $n.\\n)");
     for line in ["$L perl count.pl", "true | $L sh -c 'exec perl count.pl </dev/tty'"] {
         let mut terminal = shell(&world);
         terminal.send(&format!("{line}\n"));

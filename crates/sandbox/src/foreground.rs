@@ -177,11 +177,7 @@ impl Foreground {
         if let Some(borrower) = self.borrower.filter(|_| self.holder() == Some(getpgrp())) {
             self.give_terminal_to(borrower);
         }
-        // An event means that the command is running again already.
-        match process.events().is_some_and(is_readable) {
-            true => Ok(()),
-            false => process.signal(Signal::SIGCONT, true),
-        }
+        process.resume()
     }
 
     /// From a group that has died with it; a live one may be the shell's.

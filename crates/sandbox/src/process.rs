@@ -42,6 +42,11 @@ pub(crate) trait Process: Send + Sync {
     /// Signals the command, or with `whole_group` its process group if it has one of its own.
     fn signal(&self, signal: Signal, whole_group: bool) -> io::Result<()>;
 
+    /// Ends the stop that was last reported.
+    fn resume(&self) -> io::Result<()> {
+        self.signal(Signal::SIGCONT, true)
+    }
+
     /// The next stop, or the exit. After the exit, it gives the exit again.
     fn next_event(&mut self, block: bool) -> io::Result<Option<Event>>;
 

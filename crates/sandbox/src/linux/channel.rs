@@ -11,9 +11,11 @@ use nix::sys::socket::{ControlMessageOwned, MsgFlags, recvmsg};
 pub(super) enum Kind {
     /// To the init: send this signal; to the command's whole group if the second is 1.
     Signal,
+    /// To the init: continue the command's group, if the stop with this number still lasts.
+    Resume,
     /// The command is running.
     Started,
-    /// The command stopped or ended with this status from `waitpid`.
+    /// The command stopped or ended with this status from `waitpid`. The second numbers a stop.
     Status,
     /// The command went on after a stop.
     Continued,
@@ -33,8 +35,9 @@ pub(super) enum Kind {
     ExecFailed,
 }
 
-const KINDS: [Kind; 14] = [
+const KINDS: [Kind; 15] = [
     Kind::Signal,
+    Kind::Resume,
     Kind::Started,
     Kind::Status,
     Kind::Continued,

@@ -10,11 +10,10 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::signal::{SigSet, Signal, kill};
+use nix::sys::signal::{SigSet, Signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
 use nix::sys::stat::{Mode, umask};
-use nix::unistd::Pid;
 
 use super::channel::{Kind, Message};
 use super::confine::Command;
@@ -74,7 +73,7 @@ impl Init {
         // With a group of its own, the command gets these from Leash.
         let missed = typed_so_far().filter(|_| !self.command.own_group);
         let command = start(&self.command, roots.new.as_fd(), channel, &mut self.stack)?;
-        missed.for_each(|signal| _ = kill(Pid::from_raw(command), signal));
+        missed.for_each(|signal| send(signal as i32, command, false));
         // Held here, a pipe would stay open after the command had closed it.
         let streams = self.command.streams.iter().map(AsRawFd::as_raw_fd);
         streams.chain(self.command.inherited.iter().copied()).for_each(|fd| close_range(fd, fd));
@@ -154,9 +153,14 @@ fn supervise(
     signals: &SignalFd,
     mut covers: Covers,
 ) -> Message {
+    let (mut changes, mut to_resume) = (0, None);
     loop {
-        if let Some(status) = reap(command, channel) {
+        if let Some(status) = reap(command, channel, &mut changes) {
             return Message(Kind::Status, status, 0);
+        }
+        // The shell may have continued it already, and a second Ctrl+Z must not be undone.
+        if to_resume.take() == Some(changes) {
+            send(libc::SIGCONT, command, true);
         }
         if let Err(step) = covers.check() {
             return Message(Kind::CoverLost, 0, step as i32);
@@ -168,24 +172,25 @@ fn supervise(
         );
         while let Ok(Some(_)) = signals.read_signal() {}
         match Message::receive(channel, false) {
-            Ok(Some((Message(_, signal, whole_group), _))) => {
-                // SAFETY: neither call takes a pointer. A group outside the namespace reads as 0.
-                unsafe {
-                    let group = libc::getpgid(command);
-                    libc::kill(
-                        if whole_group == 1 && group > 1 { -group } else { command },
-                        signal,
-                    );
-                }
-            }
+            Ok(Some((Message(Kind::Resume, stop, _), _))) => to_resume = Some(stop),
+            Ok(Some((Message(_, signal, group), _))) => send(signal, command, group == 1),
             Err(Errno::EAGAIN | Errno::EINTR) => {}
             Ok(None) | Err(_) => return Message(Kind::Status, libc::SIGKILL, 0),
         }
     }
 }
 
-/// Reaps orphans and reports the command's stops. Returns its status once it has ended.
-fn reap(command: libc::pid_t, channel: BorrowedFd) -> Option<i32> {
+fn send(signal: libc::c_int, command: libc::pid_t, whole_group: bool) {
+    // SAFETY: neither call takes a pointer. A group outside the namespace reads as 0.
+    unsafe {
+        let group = libc::getpgid(command);
+        libc::kill(if whole_group && group > 1 { -group } else { command }, signal);
+    }
+}
+
+/// Reaps orphans, and counts and reports each time that the command stops or goes on. Returns its
+/// status once it has ended.
+fn reap(command: libc::pid_t, channel: BorrowedFd, changes: &mut i32) -> Option<i32> {
     let (mut status, flags) = (0, libc::WNOHANG | libc::WUNTRACED | libc::WCONTINUED);
     loop {
         // SAFETY: `status` is a valid place for the result.
@@ -196,7 +201,8 @@ fn reap(command: libc::pid_t, channel: BorrowedFd) -> Option<i32> {
             _ if libc::WIFCONTINUED(status) => Kind::Continued,
             _ => return Some(status),
         };
-        let _ = Message(kind, status, 0).send(channel, None);
+        *changes = changes.wrapping_add(1);
+        let _ = Message(kind, status, *changes).send(channel, None);
     }
 }
 

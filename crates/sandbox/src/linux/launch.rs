@@ -57,7 +57,7 @@ pub(crate) fn spawn(
     let mut init = prepare(plan, start, extras, inits_end)?;
     let pid = fork(&mut init, !plan.policy.network.is_unrestricted())?;
     let layout = init.into_layout();
-    let sandbox = Sandbox { pid, channel, layout, status: None, lost_cover: None };
+    let sandbox = Sandbox { pid, channel, layout, status: None, last_stop: 0, lost_cover: None };
     loop {
         match Message::receive(sandbox.channel.as_fd(), true) {
             Ok(Some((Message(Kind::Started, ..), _))) => return Ok(Box::new(sandbox)),
@@ -187,6 +187,7 @@ struct Sandbox {
     channel: OwnedFd,
     layout: Layout,
     status: Option<ExitStatus>,
+    last_stop: i32,
     lost_cover: Option<PathBuf>,
 }
 
@@ -216,6 +217,14 @@ impl Sandbox {
         }
     }
 
+    /// An init that has ended needs no telling.
+    fn tell(&self, message: Message) -> io::Result<()> {
+        match message.send(self.channel.as_fd(), None) {
+            Err(Errno::EPIPE | Errno::ECONNRESET) => Ok(()),
+            sent => Ok(sent?),
+        }
+    }
+
     fn step_path(&self, number: i32) -> PathBuf {
         absolute(&self.layout.steps[number as usize].path)
     }
@@ -231,21 +240,24 @@ impl Process for Sandbox {
     }
 
     fn signal(&self, signal: Signal, whole_group: bool) -> io::Result<()> {
-        match Message(Kind::Signal, signal as i32, whole_group.into())
-            .send(self.channel.as_fd(), None)
-        {
-            Err(Errno::EPIPE | Errno::ECONNRESET) => Ok(()),
-            sent => Ok(sent?),
-        }
+        self.tell(Message(Kind::Signal, signal as i32, whole_group.into()))
+    }
+
+    fn resume(&self) -> io::Result<()> {
+        self.tell(Message(Kind::Resume, self.last_stop, 0))
     }
 
     fn next_event(&mut self, block: bool) -> io::Result<Option<Event>> {
         let killed = ExitStatus::from_raw(libc::SIGKILL);
         while self.status.is_none() {
             match Message::receive(self.channel.as_fd(), block) {
-                Ok(Some((Message(Kind::Status, status, _), _))) => match Event::from_raw(status) {
+                Ok(Some((Message(Kind::Status, status, stop), _))) => match Event::from_raw(status)
+                {
                     Event::Exited(status) => self.status = Some(status),
-                    stopped => return Ok(Some(stopped)),
+                    stopped => {
+                        self.last_stop = stop;
+                        return Ok(Some(stopped));
+                    }
                 },
                 Ok(Some((Message(Kind::CoverLost, _, step), _))) => {
                     (self.lost_cover, self.status) = (Some(self.step_path(step)), Some(killed));
