@@ -92,7 +92,7 @@ fn supervise(
         // Like any other signal, it is passed on.
         recorder.on_stop(|| _ = kill(nix::unistd::getpid(), Signal::SIGTERM));
     }
-    let traced = options.trace;
+    let (traced, recorder) = (options.trace, options.recorder.clone());
 
     let plan = prepare(site, request, options.backend.platform())?;
     plan.warnings.iter().for_each(output::warn);
@@ -100,7 +100,8 @@ fn supervise(
     let policy = plan.policy.clone();
     let mut run = launch(plan, options).inspect_err(|_| foreground.take_terminal_back())?;
     worktree.iter_mut().for_each(|worktree| worktree.keep());
-    let outcome = foreground.wait(&mut run).map_err(lost)?;
+    let look_for_app = || recorder.iter().for_each(Recorder::keep_in_touch);
+    let outcome = foreground.wait(&mut run, look_for_app).map_err(lost)?;
     // All is cleared up. What is left is the kernel's dismantling, which nobody has to wait for.
     std::mem::forget(run);
     outcome.warnings.iter().for_each(output::warn);

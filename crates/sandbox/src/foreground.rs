@@ -38,6 +38,9 @@ const FROM_TERMINAL: u8 = 0x80;
 /// Written among the signals when the command gets a process, which the terminal can then reach.
 const FORKED: u8 = 0;
 
+/// How long a run is quiet before it counts as lasting.
+const MOMENT_MS: u8 = 50;
+
 /// Where the handler writes each signal, as one byte.
 static SIGNAL_PIPE: AtomicI32 = AtomicI32::new(-1);
 
@@ -94,8 +97,9 @@ impl Foreground {
         self.own_group
     }
 
-    /// Follows the run to its end.
-    pub fn wait(&mut self, run: &mut Run) -> io::Result<Outcome> {
+    /// Follows the run to its end, and calls `on_lasting` if that is not at once.
+    pub fn wait(&mut self, run: &mut Run, on_lasting: impl FnOnce()) -> io::Result<Outcome> {
+        let mut on_lasting = Some(on_lasting);
         let process = &mut *run.process;
         self.borrower = self.holder().filter(|_| self.own_group);
         self.pass_signals_on(process)?;
@@ -108,7 +112,8 @@ impl Foreground {
                         [Some(self.signals.as_fd()), process.events()].into_iter().flatten();
                     let mut sources: Vec<_> =
                         sources.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
-                    match poll(&mut sources, PollTimeout::NONE) {
+                    match poll(&mut sources, on_lasting.as_ref().map(|_| MOMENT_MS)) {
+                        Ok(0) => on_lasting.take().into_iter().for_each(|call| call()),
                         Ok(_) | Err(Errno::EINTR) => self.pass_signals_on(process)?,
                         Err(cause) => return Err(cause.into()),
                     }

@@ -88,11 +88,20 @@ impl Recorder {
         });
         // Now, so that the app takes the first denials for news however soon they come.
         shared.tell_app();
-        if worker::start(&shared).is_err() {
-            // Nobody would hear the app's answers. `finish` still writes the journal.
-            shared.live().app = None;
+        let recorder = Self(shared);
+        if recorder.is_watched() {
+            recorder.keep_in_touch();
         }
-        Self(shared)
+        recorder
+    }
+
+    /// Starts the thread that talks to the app, or looks for one. A short run that nobody watches
+    /// is spared it, so the caller says when a run has lasted.
+    pub fn keep_in_touch(&self) {
+        if worker::start(&self.0).is_err() {
+            // Nobody would hear the app's answers. `finish` still writes the journal.
+            self.0.live().app = None;
+        }
     }
 
     pub fn is_trace(&self) -> bool {
@@ -211,6 +220,7 @@ impl Recorder {
     fn ask(&self, question: Question, reply: Reply) -> Asked {
         // The app may have started since the thread last looked.
         self.0.connect();
+        self.keep_in_touch();
         let id = self.0.live().questions.add(question, reply);
         self.0.tell_app();
         self.0.refuse_hosts_if_alone();

@@ -18,11 +18,14 @@ const RETRY: Duration = Duration::from_millis(500);
 /// Changes are written at most this often, however many there are.
 const BATCH: Duration = Duration::from_millis(100);
 
+/// Does nothing the second time.
 pub(super) fn start(shared: &Arc<Shared>) -> io::Result<()> {
     let (bell, rung) = UnixStream::pair()?;
     bell.set_nonblocking(true)?;
     rung.set_nonblocking(true)?;
-    let _ = shared.bell.set(bell);
+    if shared.bell.set(bell).is_err() {
+        return Ok(());
+    }
     let shared = Arc::downgrade(shared);
     spawn_thread("recorder", move || work(&shared, &rung)).map(drop)
 }

@@ -57,6 +57,6 @@ fn grant(draft: &mut Draft, program: &Path) {
     draft.grant(found, rights, origin);
 }
 
-fn is_executable(file: &Path) -> bool {
+pub(super) fn is_executable(file: &Path) -> bool {
     file.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
 }

@@ -9,24 +9,38 @@ use super::draft::Draft;
 use super::exposure::is_shared_temp;
 use super::preset::{self, Expander, Preset};
 use super::program;
-use crate::paths::{Kind, Resolved};
+use crate::paths::{Kind, Paths, Resolved};
 use crate::site::Site;
 
 /// The names of the toolchains whose programs are on `PATH`.
 pub fn installed(site: &Site, platform: Platform) -> Vec<&'static str> {
-    let found = preset::parts(platform).filter(|(_, part)| is_installed(site, part));
+    let folders = program_folders(site, &mut Paths::default());
+    let found = preset::parts(platform).filter(|(_, part)| is_installed(part, &folders));
     let mut names: Vec<_> = found.map(|(name, _)| name).collect();
     names.dedup();
     names
 }
 
-fn is_installed(site: &Site, part: &Preset) -> bool {
-    part.programs.iter().any(|name| program::search(name.as_ref(), site.variable("PATH")).is_some())
+/// The absolute folders on `PATH` that exist, each once.
+fn program_folders(site: &Site, paths: &mut Paths) -> Vec<PathBuf> {
+    let named = program::search_path(site.variable("PATH")).filter(|folder| folder.is_absolute());
+    let found = named.map(|folder| paths.resolve(&folder)).filter(|at| at.kind == Kind::Folder);
+    let mut folders: Vec<_> = found.map(|found| found.path).collect();
+    folders.sort_unstable_by(|a, b| b.as_os_str().cmp(a.as_os_str()));
+    folders.dedup();
+    folders
+}
+
+fn is_installed(part: &Preset, folders: &[PathBuf]) -> bool {
+    let is_found = |name| folders.iter().any(|folder| program::is_executable(&folder.join(name)));
+    part.programs.iter().any(is_found)
 }
 
 pub(super) fn add(draft: &mut Draft, expander: &Expander) {
+    let program_folders = &program_folders(draft.site, &mut draft.paths);
     for (name, part) in preset::parts(draft.platform) {
-        Adding { draft, expander, origin: Origin::Preset(name), installed: None }.part(part);
+        let origin = Origin::Preset(name);
+        Adding { draft, expander, program_folders, origin, installed: None }.part(part);
     }
     let mut seen = HashSet::default();
     for folder in
@@ -96,6 +110,7 @@ fn add_programs(draft: &mut Draft, mut found: Resolved, origin: Origin, what: &'
 struct Adding<'d, 'a> {
     draft: &'d mut Draft<'a>,
     expander: &'d Expander<'d>,
+    program_folders: &'d [PathBuf],
     origin: Origin,
     /// Looked up only when a cache is missing.
     installed: Option<bool>,
@@ -144,7 +159,7 @@ impl Adding<'_, '_> {
             let Some(path) = self.expander.expand(pattern) else { continue };
             let is_missing = self.draft.paths.resolve(&path).kind == Kind::Absent;
             if is_missing
-                && *self.installed.get_or_insert_with(|| is_installed(self.draft.site, part))
+                && *self.installed.get_or_insert_with(|| is_installed(part, self.program_folders))
             {
                 match pattern.ends_with('/') {
                     true => self.draft.create(&path, Kind::Folder, 0o777),
