@@ -60,11 +60,15 @@ fn a_read_only_home_costs_only_the_caches() {
 }
 
 #[test]
-fn without_user_namespaces_nothing_starts() {
-    let world = world();
-    let script = "$LEASH touch before; echo 0 > /proc/sys/user/max_user_namespaces
-        $LEASH touch after";
-    let ran = with_small_disk(&world, script).exits(1).says("user.max_user_namespaces");
-    assert_eq!(ran.stderr.lines().count(), 1, "{ran:#?}");
-    assert!(world.path("before").exists() && !world.path("after").exists());
+fn without_a_kind_of_namespace_nothing_starts() {
+    for limit in ["max_user_namespaces", "max_net_namespaces"] {
+        let world = world();
+        let script = format!(
+            "$LEASH --no-network touch before; echo 0 > /proc/sys/user/{limit}
+            $LEASH --no-network touch after"
+        );
+        let ran = with_small_disk(&world, &script).exits(1).says(limit);
+        assert_eq!(ran.stderr.lines().count(), 1, "{ran:#?}");
+        assert!(world.path("before").exists() && !world.path("after").exists());
+    }
 }

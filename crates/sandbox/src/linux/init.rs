@@ -12,7 +12,6 @@ use nix::fcntl::OFlag;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{SigSet, Signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
-use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
 use nix::sys::stat::{Mode, umask};
 
 use super::channel::{Kind, Message};
@@ -20,6 +19,7 @@ use super::confine::Command;
 use super::covers::Covers;
 use super::layout::Layout;
 use super::mounts::Roots;
+use super::netns;
 
 /// How often covers are looked at when the kernel can't announce changes.
 const COVER_CHECK_MS: u16 = 50;
@@ -29,6 +29,7 @@ pub(super) struct Init {
     pub channel: OwnedFd,
     pub user_map: String,
     pub group_map: String,
+    pub own_network: bool,
     pub loopback: bool,
     pub proxy_port: Option<u16>,
     pub layout: Layout,
@@ -36,7 +37,7 @@ pub(super) struct Init {
     /// The descriptors to keep, in order.
     pub kept: Vec<RawFd>,
     pub watches: Vec<Option<OwnedFd>>,
-    /// For the command, until it execs.
+    /// For one child at a time, while it shares the init's memory.
     pub stack: Box<[MaybeUninit<u128>]>,
 }
 
@@ -65,8 +66,14 @@ impl Init {
         // Other runs' channels are among these, and would miss their Leash's death.
         close_all_but(&self.kept, self.command.ruleset.as_fd());
         self.map_user().map_err(failed(Kind::UserNamespaceFailed))?;
+        let build = || build_root(&self.layout, self.command.ruleset.as_fd());
+        let roots = match self.own_network {
+            true => {
+                netns::enter_after(&mut self.stack, build).map_err(failed(Kind::NetworkFailed))?
+            }
+            false => build(),
+        }?;
         self.set_up_network().map_err(failed(Kind::NetworkFailed))?;
-        let roots = build_root(&self.layout, self.command.ruleset.as_fd())?;
 
         let channel = self.channel.as_fd();
         let signals = watch_signals().map_err(failed(Kind::ConfineFailed))?;
@@ -94,7 +101,7 @@ impl Init {
 
     fn set_up_network(&self) -> nix::Result<()> {
         if self.loopback {
-            raise_loopback()?;
+            netns::raise_loopback()?;
         }
         if let Some(port) = self.proxy_port {
             let bound = TcpListener::bind(SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
@@ -223,18 +230,6 @@ fn watch_signals() -> nix::Result<SignalFd> {
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
     let wanted = SigSet::from_iter([Signal::SIGCHLD, Signal::SIGIO]);
     SignalFd::with_flags(&wanted, SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)
-}
-
-fn raise_loopback() -> nix::Result<()> {
-    let handle = socket(AddressFamily::Inet, SockType::Datagram, SockFlag::SOCK_CLOEXEC, None)?;
-    // SAFETY: zeroes are a valid `ifreq`, which is what this request reads.
-    let result = unsafe {
-        let mut request: libc::ifreq = std::mem::zeroed();
-        (request.ifr_name[0], request.ifr_name[1]) = (b'l' as _, b'o' as _);
-        request.ifr_ifru.ifru_flags = libc::IFF_UP as _;
-        libc::ioctl(handle.as_raw_fd(), libc::SIOCSIFFLAGS as _, &raw const request)
-    };
-    Errno::result(result).map(drop)
 }
 
 fn write(path: &CStr, text: &str) -> nix::Result<()> {

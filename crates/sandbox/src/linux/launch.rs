@@ -55,7 +55,7 @@ pub(crate) fn spawn(
         socketpair(AddressFamily::Unix, SockType::SeqPacket, None, SockFlag::SOCK_CLOEXEC)
             .map_err(|cause| Error::io("open a channel to the sandbox", cause))?;
     let mut init = prepare(plan, start, extras, inits_end)?;
-    let pid = fork(&mut init, !plan.policy.network.is_unrestricted())?;
+    let pid = fork(&mut init)?;
     let layout = init.into_layout();
     let sandbox = Sandbox { pid, channel, layout, status: None, last_stop: 0, lost_cover: None };
     loop {
@@ -124,6 +124,7 @@ fn prepare(plan: &Plan, start: Start, extras: Extras, channel: OwnedFd) -> Resul
         channel,
         user_map: format!("{0} {0} 1", geteuid()),
         group_map: format!("{0} {0} 1", getegid()),
+        own_network: !network.is_unrestricted(),
         loopback: !network.is_unrestricted()
             && (network.direct_loopback() || network.needs_proxy()),
         proxy_port: start.proxy_port,
@@ -135,10 +136,10 @@ fn prepare(plan: &Plan, start: Start, extras: Extras, channel: OwnedFd) -> Resul
     })
 }
 
-fn fork(init: &mut Init, own_network: bool) -> Result<Pid, Error> {
+fn fork(init: &mut Init) -> Result<Pid, Error> {
     let namespaces =
         libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWIPC;
-    let flags = namespaces | if own_network { libc::CLONE_NEWNET } else { 0 } | libc::SIGCHLD;
+    let flags = namespaces | libc::SIGCHLD;
     let blocked = SigSet::all().thread_swap_mask(SigmaskHow::SIG_SETMASK);
     let callers_mask = blocked.map_err(|cause| Error::io("block signals", cause))?;
     crate::foreground::note_fork();
@@ -207,7 +208,11 @@ impl Sandbox {
             Kind::StepFailed if number == 0 => namespaces_refused(cause),
             Kind::StepFailed => unmounted(self.step_path(number)),
             Kind::PinFailed => unmounted(absolute(&self.layout.pins[number as usize])),
-            Kind::NetworkFailed => Error::io("set up the sandbox's loopback", cause),
+            Kind::NetworkFailed => Error::Unavailable(format!(
+                "the run's own network could not be set up ({}). Check the sysctl \
+                 user.max_net_namespaces",
+                cause.desc()
+            )),
             Kind::FolderFailed => Error::at("enter", &plan.site.cwd, cause),
             Kind::ExecFailed => crate::launch::cannot_run(plan, program, cause.into()),
             _ => Error::Unavailable(format!(

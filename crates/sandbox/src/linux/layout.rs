@@ -15,7 +15,7 @@ use leash_policy::{Access, Extent, Policy, Rights, Tier};
 
 use super::kernel::Landlock;
 use super::mounts::{Action, Source, Step};
-use crate::paths::{Kind, Paths};
+use crate::paths::{Kind, Paths, is_inside};
 
 /// Searchable but not listable: a folder that is only on the way to a grant.
 const PASSAGE: u32 = 0o111;
@@ -327,13 +327,12 @@ impl<'p> Planner<'p> {
 
     /// Finishes the mounts that `next` lies outside of.
     fn leave_until(&mut self, next: Option<&Path>) {
-        while let Some(frame) =
-            self.stack.pop_if(|at| !next.is_some_and(|n| n.starts_with(at.path)))
+        while let Some(frame) = self.stack.pop_if(|at| !next.is_some_and(|n| is_inside(n, at.path)))
         {
             let Some(start) = frame.mounted else { continue };
             if frame.view == View::Empty {
                 // "Permission denied" is truer than "No such file", and costs only an empty folder.
-                let closed = self.closed.extract_if(.., |at| at.starts_with(frame.path));
+                let closed = self.closed.extract_if(.., |at| is_inside(at, frame.path));
                 for folder in closed.collect::<Vec<_>>() {
                     if !self.made.contains(folder)
                         && folder.parent().is_some_and(|p| self.made.contains(p))

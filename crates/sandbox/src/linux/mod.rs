@@ -16,6 +16,7 @@ mod kernel;
 mod launch;
 mod layout;
 mod mounts;
+mod netns;
 mod seccomp;
 
 pub(crate) use kernel::covers_sockets;

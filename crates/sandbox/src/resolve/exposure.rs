@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::paths::Resolved;
+use crate::paths::{Resolved, is_inside};
 use crate::site::Site;
 
 /// Top-level folders that hold no projects, and many links of the system's own.
@@ -83,15 +83,15 @@ impl<'a> Exposure<'a> {
 
     fn areas_at(&self, path: &Path) -> impl Iterator<Item = &PathBuf> {
         // A home folder under /tmp is left out of that grant.
-        let in_home = path.starts_with(&self.site.home);
+        let in_home = is_inside(path, &self.site.home);
         self.areas
             .iter()
-            .filter(move |area| path.starts_with(area) && !(in_home && self.site.holds_home(area)))
+            .filter(move |area| is_inside(path, area) && !(in_home && self.site.holds_home(area)))
     }
 }
 
 pub(crate) fn is_shared_temp(folder: &Path) -> bool {
-    folder == Path::new("/tmp") || folder == Path::new("/private/tmp")
+    folder.as_os_str() == "/tmp" || folder.as_os_str() == "/private/tmp"
 }
 
 fn links(found: &Resolved) -> impl Iterator<Item = &Path> {

@@ -1,5 +1,6 @@
 //! Grants the system and the installed toolchains, found with no child process.
 
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
@@ -9,7 +10,7 @@ use super::draft::Draft;
 use super::exposure::is_shared_temp;
 use super::preset::{self, Expander, Preset};
 use super::program;
-use crate::paths::{Kind, Paths, Resolved};
+use crate::paths::{Kind, Paths, Resolved, is_inside};
 use crate::site::Site;
 
 /// The names of the toolchains whose programs are on `PATH`.
@@ -81,14 +82,14 @@ fn add_search_folder(draft: &mut Draft, folder: &Path) {
 
 fn is_granted(draft: &Draft, folder: &Path) -> bool {
     draft.rules.iter().any(|rule| {
-        rule.tier == Tier::Grant && rule.rights.has(Access::Exec) && folder.starts_with(&rule.path)
+        rule.tier == Tier::Grant && rule.rights.has(Access::Exec) && is_inside(folder, &rule.path)
     })
 }
 
 /// Programs that later run unconfined: executable, and not writable even under a broad grant.
 fn add_programs(draft: &mut Draft, mut found: Resolved, origin: Origin, what: &'static str) {
     // Xcode's tools load frameworks from all over their application.
-    let is_application = |folder: &&Path| folder.extension().is_some_and(|end| end == "app");
+    let is_application = |folder: &&Path| folder.as_os_str().as_bytes().ends_with(b".app");
     if let Some(application) = found.path.ancestors().filter(is_application).last() {
         found.path = application.to_owned();
     }
@@ -99,8 +100,8 @@ fn add_programs(draft: &mut Draft, mut found: Resolved, origin: Origin, what: &'
     if draft.exposure.suspect_link(&found).is_some() {
         return;
     }
-    let in_project = path.starts_with(site.project()) && !site.holds_home(site.project());
-    if !in_project && !site.cwd.starts_with(&path) {
+    let in_project = is_inside(&path, site.project()) && !site.holds_home(site.project());
+    if !in_project && !is_inside(&site.cwd, &path) {
         draft.keep_links(&found, true);
         draft.restrict(Tier::Guard, &path, Rights::WRITE, Origin::Guard(what));
     }
