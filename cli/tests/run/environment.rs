@@ -117,3 +117,14 @@ fn ssh_agent_opens_with_its_variable_when_a_grant_names_it() {
         .prints("started");
     with(&world, &socket, &["+w", socket[0].1, "perl", "-MSocket", "-e", connect]).succeeds();
 }
+
+#[test]
+fn a_build_tools_caches_are_made_only_where_there_is_a_sign_of_it() {
+    let world = World::new();
+    let write = ["/bin/sh", "-c", "echo > ~/.gradle/caches/jar"];
+    let run = || Ran::from(world.leash_command(&write).env("PATH", "/nowhere"));
+    run().is_refused().says("jar");
+    assert!(!world.path("~/.gradle").exists());
+    world.write("gradlew", "");
+    run().succeeds();
+}

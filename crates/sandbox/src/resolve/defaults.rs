@@ -9,7 +9,7 @@ use leash_policy::{Extent, Origin, Platform, Rights, Tier};
 use super::draft::Draft;
 use super::preset::{Expander, GUARDS, Guard};
 use crate::agents;
-use crate::paths::Kind;
+use crate::paths::{Kind, is_inside};
 
 pub(super) fn add_grants(draft: &mut Draft, expander: &Expander, temp: &Path) {
     let (site, read_write) = (draft.site, Rights::READ | Rights::WRITE);
@@ -118,7 +118,7 @@ pub(super) fn add_own_files(draft: &mut Draft, programs: &[PathBuf]) {
         let covered = draft.rules.iter().any(|rule| {
             let left_out = rule.except.as_ref().is_some_and(|left| found.path.starts_with(left));
             let is_tree = rule.tier == Tier::Grant && rule.extent == Extent::Tree;
-            is_tree && found.path.starts_with(&rule.path) && !left_out
+            is_tree && is_inside(&found.path, &rule.path) && !left_out
         });
         if covered {
             draft.create(&found.path, Kind::Folder, 0o700);

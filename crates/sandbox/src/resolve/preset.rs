@@ -26,6 +26,7 @@ pub(crate) use preset_table;
 preset_table!(Preset {
     name: &'static str = "",
     programs: List = &[],
+    signs: List = &[],
     variables: List = &[],
     defaults: Pairs = &[],
     set: Pairs = &[],
@@ -115,8 +116,8 @@ impl<'a> Expander<'a> {
         let pattern = pattern.trim_end_matches(['*', '/']);
         let (head, rest) = pattern.split_once('/').unwrap_or((pattern, ""));
         let mut path = match head {
-            "" => PathBuf::from("/"),
-            "~" => self.site.spelled_home().to_owned(),
+            "" => roomy(Path::new("/")),
+            "~" => roomy(self.site.spelled_home()),
             "$CACHE" if self.platform == Platform::MacOs => self.expand("~/Library/Caches")?,
             "$CACHE" => self.expand_with("$XDG_CACHE_HOME", use_environment)?,
             "$USER_TEMP" => per_user_folder(PerUser::Temp)?,
@@ -133,6 +134,13 @@ impl<'a> Expander<'a> {
         path.extend((!rest.is_empty()).then_some(rest));
         Some(path)
     }
+}
+
+/// A copy that the rest of a pattern fits into.
+fn roomy(start: &Path) -> PathBuf {
+    let mut path = PathBuf::with_capacity(start.as_os_str().len() + 64);
+    path.push(start);
+    path
 }
 
 enum PerUser {

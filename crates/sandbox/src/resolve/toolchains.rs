@@ -159,9 +159,7 @@ impl Adding<'_, '_> {
         for pattern in patterns {
             let Some(path) = self.expander.expand(pattern) else { continue };
             let is_missing = self.draft.paths.resolve(&path).kind == Kind::Absent;
-            if is_missing
-                && *self.installed.get_or_insert_with(|| is_installed(part, self.program_folders))
-            {
+            if is_missing && self.is_in_use(part) {
                 match pattern.ends_with('/') {
                     true => self.draft.create(&path, Kind::Folder, 0o777),
                     false => self.draft.create(&path, Kind::File, 0o666),
@@ -172,6 +170,16 @@ impl Adding<'_, '_> {
                 self.draft.exposure.add(&cache);
             }
         }
+    }
+
+    fn is_in_use(&mut self, part: &Preset) -> bool {
+        let (site, expander) = (self.draft.site, self.expander);
+        let exists = |sign: &&str| match expander.expand(sign) {
+            Some(path) => path.exists(),
+            None => [&site.cwd, site.project()].iter().any(|folder| folder.join(sign).exists()),
+        };
+        let look = || part.signs.iter().any(exists) || is_installed(part, self.program_folders);
+        *self.installed.get_or_insert_with(look)
     }
 
     fn find(&mut self, pattern: &str) -> Option<Resolved> {
