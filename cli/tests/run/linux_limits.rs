@@ -111,3 +111,12 @@ fn covers_cannot_be_taken_off() {
         assert_eq!(capabilities, "0000000000000000\n");
     }
 }
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_refused_call_cannot_be_made_in_the_x32_convention() {
+    let call = |number| format!("perl -e 'print syscall({number}, 0, -3, 0), qq( $!)'");
+    let world = World::new();
+    world.confined(&[], &call(libc::SYS_keyctl)).prints("-1 Operation not permitted");
+    world.confined(&[], &call(libc::SYS_keyctl | 1 << 30)).prints("-1 Function not implemented");
+}

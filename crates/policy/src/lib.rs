@@ -7,6 +7,7 @@ mod host;
 mod network;
 mod origin;
 mod policy;
+pub mod resolved;
 mod rule;
 pub mod text;
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashMapExt, HashSet};
 
+use crate::resolved::{ancestors, parent};
 use crate::{Access, Extent, NetworkPolicy, Rights, Rule, Tier};
 
 /// The most path rules that one run may have.
@@ -165,11 +166,11 @@ impl Policy {
         let (mut pinned, mut seen) = (BTreeSet::new(), HashSet::default());
         for (path, is_guard) in restricted.chain(links.map(|link| (&*link.path, false))) {
             // A guard that has given way to `+w` is gone: git replaces such files by renaming.
-            if is_guard && path.parent().is_some_and(&mut is_writable) && is_writable(path) {
+            if is_guard && parent(path).is_some_and(&mut is_writable) && is_writable(path) {
                 continue;
             }
-            for step in path.ancestors().take_while(|step| seen.insert(step.as_os_str())) {
-                if step.parent().is_some_and(&mut is_writable) {
+            for step in ancestors(path).take_while(|step| seen.insert(step.as_os_str())) {
+                if parent(step).is_some_and(&mut is_writable) {
                     pinned.insert(step);
                 }
             }

@@ -8,6 +8,7 @@ use std::os::unix::fs::FileTypeExt;
 use std::path::{Component, Path, PathBuf};
 
 use foldhash::HashMap;
+use leash_policy::resolved::parent;
 
 /// The kernel's own limit on links in one path.
 const MAX_LINKS: usize = 40;
@@ -48,9 +49,17 @@ enum Entry {
 #[derive(Clone, Debug, Default)]
 pub struct Paths {
     seen: HashMap<OsString, Entry>,
+    #[cfg(target_os = "macos")]
+    spellings: HashMap<OsString, Option<PathBuf>>,
 }
 
 impl Paths {
+    pub fn with_capacity(count: usize) -> Self {
+        let mut paths = Self::default();
+        paths.seen.reserve(count);
+        paths
+    }
+
     /// Resolves an absolute path. The part that does not exist is kept as it is written.
     pub fn resolve(&mut self, path: &Path) -> Resolved {
         let root = PathBuf::with_capacity(path.as_os_str().len());
@@ -72,8 +81,8 @@ impl Paths {
         match self.seen.get(resolved.as_os_str()) {
             Some(Entry::Plain(kind)) => *kind,
             Some(Entry::Link(_)) => Kind::File,
-            None if resolved.parent().is_none() => Kind::Folder,
-            None => match resolved.parent().map(|parent| self.kind(parent)) {
+            None => match parent(resolved).map(|parent| self.kind(parent)) {
+                None => Kind::Folder,
                 Some(Kind::Unknown) => Kind::Unknown,
                 _ => Kind::Absent,
             },
@@ -142,7 +151,10 @@ impl Paths {
         let Some(existing) = resolved.path.ancestors().find(|path| self.kind(path).exists()) else {
             return;
         };
-        let Ok(on_disk) = fs::canonicalize(existing) else { return };
+        let known = self.spellings.entry(existing.into());
+        let Some(on_disk) = known.or_insert_with(|| existing.canonicalize().ok()).clone() else {
+            return;
+        };
         let on_disk = match on_disk.strip_prefix("/System/Volumes/Data") {
             Ok(rest) if !rest.as_os_str().is_empty() => Path::new("/").join(rest),
             _ => on_disk,
@@ -153,13 +165,6 @@ impl Paths {
             resolved.path = on_disk.iter().chain(absent).collect();
         }
     }
-}
-
-/// [`Path::starts_with`] for resolved paths, whose bytes can be compared at a tenth of the cost.
-pub(crate) fn is_inside(path: &Path, folder: &Path) -> bool {
-    let folder = folder.as_os_str().as_bytes();
-    let rest = path.as_os_str().as_bytes().strip_prefix(folder);
-    rest.is_some_and(|rest| matches!(rest, [] | [b'/', ..]) || folder == b"/")
 }
 
 fn look(path: &Path) -> Entry {
@@ -182,14 +187,6 @@ fn look(path: &Path) -> Entry {
 mod tests {
     use super::*;
     use std::os::unix::fs::symlink;
-
-    #[test]
-    fn being_inside_goes_by_whole_names() {
-        let paths = ["/", "/a", "/a/b", "/ab"].map(Path::new);
-        for (path, folder) in paths.iter().flat_map(|path| paths.map(|folder| (path, folder))) {
-            assert_eq!(is_inside(path, folder), path.starts_with(folder), "{path:?} {folder:?}");
-        }
-    }
 
     #[test]
     fn links_are_followed_and_an_absent_tail_is_kept() {

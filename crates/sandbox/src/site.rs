@@ -87,7 +87,7 @@ impl Site {
 
     /// Whether `path` is the home folder or above it.
     pub fn holds_home(&self, path: &Path) -> bool {
-        crate::paths::is_inside(&self.home, path.components().as_path())
+        leash_policy::resolved::is_inside(&self.home, path.components().as_path())
     }
 
     /// The repository, unless it is rooted where it would claim far more than one project.

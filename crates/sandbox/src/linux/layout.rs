@@ -11,11 +11,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
+use leash_policy::resolved::{ancestors, is_inside};
 use leash_policy::{Access, Extent, Policy, Rights, Tier};
 
 use super::kernel::Landlock;
 use super::mounts::{Action, Source, Step};
-use crate::paths::{Kind, Paths, is_inside};
+use crate::paths::{Kind, Paths};
 
 /// Searchable but not listable: a folder that is only on the way to a grant.
 const PASSAGE: u32 = 0o111;
@@ -316,7 +317,7 @@ impl<'p> Planner<'p> {
 
     /// Makes the folders down to `folder` in the nearest mount, which is one of the planner's own.
     fn make_passage(&mut self, folder: &'p Path) {
-        let missing: Vec<_> = folder.ancestors().take_while(|at| !self.made.contains(at)).collect();
+        let missing: Vec<_> = ancestors(folder).take_while(|at| !self.made.contains(at)).collect();
         let in_scratch = self.stack.last().is_some_and(|frame| frame.view == View::Scratch);
         for folder in missing.into_iter().rev() {
             let writable = in_scratch && self.inputs.policy.rights(folder).has(Access::Write);

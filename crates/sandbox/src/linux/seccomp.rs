@@ -1,6 +1,7 @@
 //! The system calls that would get round the mounts and Landlock.
 
 use std::collections::BTreeMap;
+use std::mem::offset_of;
 
 use nix::errno::Errno;
 use seccompiler::{
@@ -11,8 +12,7 @@ use seccompiler::{
 use crate::Error;
 
 /// Marks a call in the x32 convention, which x86-64 kernels may accept beside their own.
-const X32: i64 = 0x4000_0000;
-const X32_IOCTL: i64 = X32 | 514;
+const X32: u32 = 0x4000_0000;
 
 pub(super) fn filter(watched: bool) -> Result<Vec<libc::sock_filter>, Error> {
     let program =
@@ -23,7 +23,21 @@ pub(super) fn filter(watched: bool) -> Result<Vec<libc::sock_filter>, Error> {
         jf: op.jf,
         k: op.k,
     };
-    Ok(program.into_iter().map(convert).collect())
+    Ok(without_x32().into_iter().chain(program.into_iter().map(convert)).collect())
+}
+
+/// Answers x32 calls as a kernel without them does, since the rules go by the native numbers.
+fn without_x32() -> [libc::sock_filter; 3] {
+    let step = |code: u32, jf, k| libc::sock_filter { code: code as u16, jt: 0, jf, k };
+    [
+        step(
+            libc::BPF_LD | libc::BPF_W | libc::BPF_ABS,
+            0,
+            offset_of!(libc::seccomp_data, nr) as u32,
+        ),
+        step(libc::BPF_JMP | libc::BPF_JGE | libc::BPF_K, 1, X32),
+        step(libc::BPF_RET, 0, libc::SECCOMP_RET_ERRNO | libc::ENOSYS.cast_unsigned()),
+    ]
 }
 
 fn compile(watched: bool) -> Result<BpfProgram, seccompiler::BackendError> {
@@ -42,7 +56,7 @@ fn compile(watched: bool) -> Result<BpfProgram, seccompiler::BackendError> {
         .map(|request| when(1, SeccompCmpOp::Eq, request));
     let typing = typing.into_iter().collect::<Result<Vec<_>, _>>()?;
     let mut rules = BTreeMap::from([
-        (libc::SYS_ioctl, typing.clone()),
+        (libc::SYS_ioctl, typing),
         // A network namespace doesn't confine these sockets.
         (libc::SYS_socket, vec![when(0, SeccompCmpOp::Eq, libc::AF_VSOCK as u64)?]),
         // Its operations pass no filter.
@@ -57,11 +71,6 @@ fn compile(watched: bool) -> Result<BpfProgram, seccompiler::BackendError> {
     if !watched {
         rules
             .extend([libc::SYS_unshare, libc::SYS_clone].map(|call| (call, vec![nesting.clone()])));
-    }
-    if cfg!(target_arch = "x86_64") {
-        let twins: Vec<_> = rules.iter().map(|(call, rules)| (call | X32, rules.clone())).collect();
-        rules.extend(twins);
-        rules.insert(X32_IOCTL, typing);
     }
     let refuse = SeccompAction::Errno(libc::EPERM.cast_unsigned());
     SeccompFilter::new(rules, SeccompAction::Allow, refuse, std::env::consts::ARCH.try_into()?)?

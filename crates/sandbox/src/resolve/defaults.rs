@@ -3,13 +3,14 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use leash_policy::resolved::is_inside;
 use leash_policy::text::short_path;
 use leash_policy::{Extent, Origin, Platform, Rights, Tier};
 
 use super::draft::Draft;
 use super::preset::{Expander, GUARDS, Guard};
 use crate::agents;
-use crate::paths::{Kind, is_inside};
+use crate::paths::Kind;
 
 pub(super) fn add_grants(draft: &mut Draft, expander: &Expander, temp: &Path) {
     let (site, read_write) = (draft.site, Rights::READ | Rights::WRITE);

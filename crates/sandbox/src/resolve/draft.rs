@@ -10,6 +10,8 @@ use crate::paths::{Kind, Paths, Resolved};
 use crate::plan::Creation;
 use crate::site::{Site, Variables};
 
+const TYPICAL_RULES: usize = 400;
+
 pub(crate) struct Draft<'a> {
     pub site: &'a Site,
     pub platform: Platform,
@@ -28,13 +30,13 @@ pub(crate) struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(site: &'a Site, platform: Platform, unmakeable: Vec<PathBuf>) -> Self {
-        let mut paths = Paths::default();
+        let mut paths = Paths::with_capacity(TYPICAL_RULES);
         let exposure = Exposure::new(site, &paths.resolve(site.spelled_home()));
         Self {
             site,
             platform,
             paths,
-            rules: Vec::with_capacity(256),
+            rules: Vec::with_capacity(TYPICAL_RULES),
             links: Vec::new(),
             aliases: Vec::new(),
             environment: Variables::new(),

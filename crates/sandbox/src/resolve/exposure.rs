@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::paths::{Resolved, is_inside};
+use leash_policy::resolved::is_inside;
+
+use crate::paths::Resolved;
 use crate::site::Site;
 
 /// Top-level folders that hold no projects, and many links of the system's own.

@@ -3,6 +3,7 @@
 use std::mem::take;
 
 use foldhash::HashMap;
+use leash_policy::resolved::ancestors;
 use leash_policy::text::{printable, shell_path};
 use leash_policy::{Access, Extent, NetworkPolicy, Platform, Policy, Rights, Rule, Tier};
 
@@ -56,8 +57,8 @@ fn split_off_uncovered(draft: &Draft, rules: Vec<Rule>) -> Result<(Vec<Rule>, Ve
     let present = Policy::new(Platform::Linux, kept.clone(), NetworkPolicy::default());
     let (mut uncovered, mut writable) = (Vec::new(), HashMap::default());
     for rule in absent {
-        let mut above = rule.path.ancestors().skip(1);
-        let nearest = above.find(|folder| draft.paths.kind(folder) == Kind::Folder);
+        let nearest =
+            ancestors(&rule.path).skip(1).find(|folder| draft.paths.kind(folder) == Kind::Folder);
         let is_writable = nearest.is_some_and(|at| {
             *writable
                 .entry(at.as_os_str().to_owned())

@@ -4,13 +4,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
+use leash_policy::resolved::{ancestors, is_inside};
 use leash_policy::{Access, Origin, Platform, Rights, Tier};
 
 use super::draft::Draft;
 use super::exposure::is_shared_temp;
 use super::preset::{self, Expander, Preset};
 use super::program;
-use crate::paths::{Kind, Paths, Resolved, is_inside};
+use crate::paths::{Kind, Paths, Resolved};
 use crate::site::Site;
 
 /// The names of the toolchains whose programs are on `PATH`.
@@ -90,7 +91,7 @@ fn is_granted(draft: &Draft, folder: &Path) -> bool {
 fn add_programs(draft: &mut Draft, mut found: Resolved, origin: Origin, what: &'static str) {
     // Xcode's tools load frameworks from all over their application.
     let is_application = |folder: &&Path| folder.as_os_str().as_bytes().ends_with(b".app");
-    if let Some(application) = found.path.ancestors().filter(is_application).last() {
+    if let Some(application) = ancestors(&found.path).filter(is_application).last() {
         found.path = application.to_owned();
     }
     let (site, path) = (draft.site, found.path.clone());

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
+use leash_policy::resolved::{ancestors, is_inside, parent};
 use leash_policy::{Access, Extent, Platform, Policy, Rule, Tier};
 
 use super::network;
@@ -122,14 +123,14 @@ impl<'a> Compiler<'a> {
         }
         sbpl.comment("realpath() looks at each folder and link on the way to a grant.");
         let links = self.policy.links.iter().map(|link| link.path.as_path());
-        let ends = self.grants.iter().filter_map(|grant| grant.rule.path.parent()).chain(links);
+        let ends = self.grants.iter().filter_map(|grant| parent(&grant.rule.path)).chain(links);
         let mut seen = HashSet::default();
         let mut on_the_way = Vec::new();
         for end in ends {
-            on_the_way.extend(end.ancestors().take_while(|step| seen.insert(step.as_os_str())));
+            on_the_way.extend(ancestors(end).take_while(|step| seen.insert(step.as_os_str())));
         }
         on_the_way.retain(|step| !self.policy.decide(Access::Read, step).allowed);
-        on_the_way.sort_unstable();
+        on_the_way.sort_unstable_by_key(|step| step.as_os_str());
         sbpl.allow("file-read-metadata", &literals(on_the_way)?);
         Ok(())
     }
@@ -158,8 +159,9 @@ impl<'a> Compiler<'a> {
         let roots = self.grants.iter().map(|grant| grant.rule);
         let roots =
             roots.filter(|rule| rule.extent == Extent::Tree && rule.rights.has(Access::Write));
-        let roots = roots.map(|rule| rule.path.as_path()).filter(|root| !root.starts_with("/dev"));
-        let roots = roots.filter(|root| !root.parent().is_some_and(is_writable));
+        let roots =
+            roots.map(|rule| rule.path.as_path()).filter(|root| !is_inside(root, "/dev".as_ref()));
+        let roots = roots.filter(|root| !parent(root).is_some_and(is_writable));
         let pinned: BTreeSet<&Path> =
             policy.pinned().into_iter().chain(roots).filter(|path| is_writable(path)).collect();
         sbpl.comment("Moving or replacing one of these would get round a rule on what lies in it.");
