@@ -8,7 +8,7 @@ use tokio::net::TcpStream;
 use tokio::net::tcp::{ReadHalf, WriteHalf};
 
 /// Large, so that a download takes few system calls.
-const CHUNK: usize = 256 * 1024;
+const CHUNK: usize = 1 << 20;
 
 /// One end of a tunnel, with what was read from it along with the handshake.
 pub(crate) struct Side {
