@@ -160,6 +160,7 @@ fn the_stream_starts_only_once_the_app_does() {
     let watcher = mac.watch(mac.tools(STREAM));
     assert_eq!(watcher.0.state().stage, Stage::Idle);
 
+    mac.recorder.keep_in_touch();
     let _app = link::listen(mac.folder.path()).unwrap();
     let starting = |state: &mut State| state.stage < Stage::Streaming;
     drop(watcher.0.advanced.wait_timeout_while(
