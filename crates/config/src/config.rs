@@ -68,7 +68,7 @@ impl Config {
             entry.volume(&self.context, base)?;
         }
         for (node, _) in &layer.denies {
-            expand_deny(&self.context, *node, base)?;
+            expand_deny(&self.context, *node, [base])?;
         }
         Ok(())
     }

@@ -82,18 +82,24 @@ impl Layer<'_> {
     }
 }
 
-pub(crate) fn expand_deny(context: &Context, node: Node, base: &Path) -> Result<ConfigPath, Error> {
-    let path = expand(context, node, node.value(), base)?;
-    deny_problem(&path.path).map_or(Ok(path), |problem| Err(node.error(problem)))
+/// A deny's path in each of `bases`. A name that looks like a slip need only exist in one of them.
+pub(crate) fn expand_deny(
+    context: &Context,
+    node: Node,
+    bases: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<Vec<ConfigPath>, Error> {
+    let in_base = |base: &Path| expand(context, node, node.value(), base);
+    let paths = bases.into_iter().map(|base| in_base(base.as_ref()));
+    let paths = paths.collect::<Result<Vec<_>, _>>()?;
+    let everywhere: Option<Vec<_>> = paths.iter().map(|path| deny_problem(&path.path)).collect();
+    match everywhere.into_iter().flatten().next() {
+        Some(problem) => Err(node.error(problem)),
+        None => Ok(paths),
+    }
 }
 
 /// Expands a path of the file, blaming `node`'s line for a failure.
-pub(crate) fn expand(
-    context: &Context,
-    node: Node,
-    text: &str,
-    base: &Path,
-) -> Result<ConfigPath, Error> {
+fn expand(context: &Context, node: Node, text: &str, base: &Path) -> Result<ConfigPath, Error> {
     context.expand(text, base).map_err(|error| node.error(error.to_string()))
 }
 

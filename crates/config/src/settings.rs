@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use leash_policy::{Access, HostRule, NetworkMode, NetworkPolicy, Origin};
 
-use crate::layer::{Layer, expand, expand_deny};
+use crate::layer::{Layer, expand_deny};
 use crate::path::identity;
 use crate::project::Matches;
 use crate::{Config, ConfigPath, Context, Error, Place, Project, Volume, schema};
@@ -195,13 +195,7 @@ impl Settings {
     ) -> Result<(), Error> {
         for (node, access) in &layer.denies {
             let mut paths = Vec::<ConfigPath>::new();
-            // A name with a space or a star in it need only exist in one of them.
-            let checked = bases.clone().map(|base| expand_deny(context, *node, base));
-            checked
-                .reduce(|first, next| first.or_else(|error| next.map_err(|_| error)))
-                .transpose()?;
-            for base in bases.clone() {
-                let path = expand(context, *node, node.value(), base)?;
+            for path in expand_deny(context, *node, bases.clone())? {
                 // Linux refuses to start with a write deny on an absent path that could be made.
                 let wanted = paths.is_empty()
                     || *access != Access::Write

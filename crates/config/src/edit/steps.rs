@@ -9,8 +9,7 @@ use super::{Edit, Step};
 use crate::document::{Document, Node, string};
 use crate::error::{quoted, suggestion};
 use crate::layer::{Layer, VolumeEntry, text_identity};
-use crate::path::deny_problem;
-use crate::path::{escape, identity};
+use crate::path::{deny_problem, escape, identity};
 use crate::{Context, Error, Scope, VolumeSpec, project, schema};
 
 pub(super) fn plan(

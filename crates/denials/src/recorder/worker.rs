@@ -20,9 +20,13 @@ const BATCH: Duration = Duration::from_millis(100);
 
 /// Does nothing the second time.
 pub(super) fn start(shared: &Arc<Shared>) -> io::Result<()> {
+    if shared.bell.get().is_some() {
+        return Ok(());
+    }
     let (bell, rung) = UnixStream::pair()?;
     bell.set_nonblocking(true)?;
     rung.set_nonblocking(true)?;
+    // Another thread may have come first.
     if shared.bell.set(bell).is_err() {
         return Ok(());
     }
