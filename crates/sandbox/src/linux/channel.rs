@@ -1,10 +1,9 @@
-//! The messages between Leash and the sandbox's init.
+//! The messages between Leash, the sandbox's init and the starter.
 
-use std::io::IoSliceMut;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 
 use nix::errno::Errno;
-use nix::sys::socket::{ControlMessageOwned, MsgFlags, recvmsg};
+use nix::sys::socket::{AddressFamily, SockFlag, SockType, socketpair};
 
 /// What a message says. Each carries two numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +12,8 @@ pub(super) enum Kind {
     Signal,
     /// To the init: continue the command's group, if the stop with this number still lasts.
     Resume,
+    /// To the starter, with a descriptor: the finished root.
+    Root,
     /// The command is running.
     Started,
     /// The command stopped or ended with this status from `waitpid`. The second numbers a stop.
@@ -35,9 +36,10 @@ pub(super) enum Kind {
     ExecFailed,
 }
 
-const KINDS: [Kind; 15] = [
+const KINDS: [Kind; 16] = [
     Kind::Signal,
     Kind::Resume,
+    Kind::Root,
     Kind::Started,
     Kind::Status,
     Kind::Continued,
@@ -56,35 +58,35 @@ const KINDS: [Kind; 15] = [
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Message(pub Kind, pub i32, pub i32);
 
+#[repr(C)]
+struct OneDescriptor {
+    header: libc::cmsghdr,
+    fd: RawFd,
+}
+
+/// The two ends of a channel.
+pub(super) fn pair() -> nix::Result<(OwnedFd, OwnedFd)> {
+    socketpair(AddressFamily::Unix, SockType::SeqPacket, None, SockFlag::SOCK_CLOEXEC)
+}
+
+// nix's calls allocate where a descriptor goes along.
 impl Message {
-    pub fn failure(kind: Kind, cause: Errno) -> Self {
-        Self(kind, cause as i32, 0)
+    /// Makes a failure of this kind from its cause.
+    pub fn failure(kind: Kind) -> impl Fn(Errno) -> Self + Copy {
+        move |cause| Self(kind, cause as i32, 0)
     }
 
     pub fn send(self, channel: BorrowedFd, with: Option<RawFd>) -> nix::Result<()> {
-        #[repr(C)]
-        struct OneDescriptor {
-            header: libc::cmsghdr,
-            fd: RawFd,
-        }
         let mut words = [self.0 as i32, self.1, self.2];
-        let mut data =
-            libc::iovec { iov_base: words.as_mut_ptr().cast(), iov_len: size_of_val(&words) };
-        // SAFETY: zeroes are valid in both structs, and each pointer in `message` refers to a
-        // local of the stated length that outlives the call.
-        let sent = unsafe {
-            let mut control: OneDescriptor = std::mem::zeroed();
-            let mut message: libc::msghdr = std::mem::zeroed();
-            (message.msg_iov, message.msg_iovlen) = (&raw mut data, 1);
-            if let Some(fd) = with {
-                (control.header.cmsg_level, control.header.cmsg_type) =
-                    (libc::SOL_SOCKET, libc::SCM_RIGHTS);
-                (control.header.cmsg_len, control.fd) = (libc::CMSG_LEN(4) as _, fd);
-                message.msg_control = (&raw mut control).cast();
-                message.msg_controllen = size_of::<OneDescriptor>() as _;
+        let sent = with_header(&mut words, |message, control| {
+            match with {
+                Some(fd) => control.fd = fd,
+                None => message.msg_controllen = 0,
             }
-            libc::sendmsg(channel.as_raw_fd(), &raw const message, libc::MSG_NOSIGNAL)
-        };
+            message.msg_control = (&raw mut *control).cast();
+            // SAFETY: each pointer in `message` is valid for its stated length.
+            unsafe { libc::sendmsg(channel.as_raw_fd(), message, libc::MSG_NOSIGNAL) }
+        });
         Errno::result(sent).map(drop)
     }
 
@@ -93,29 +95,42 @@ impl Message {
         channel: BorrowedFd,
         block: bool,
     ) -> nix::Result<Option<(Self, Option<OwnedFd>)>> {
-        let (mut bytes, mut control) = ([[0u8; 4]; 3], [0usize; 4]);
-        // SAFETY: any bytes are valid in `control`, whose type is only there to align it.
-        let control = unsafe { control.align_to_mut::<u8>().1 };
-        let wait = if block { MsgFlags::empty() } else { MsgFlags::MSG_DONTWAIT };
-        let mut parts = [IoSliceMut::new(bytes.as_flattened_mut())];
-        let flags = wait | MsgFlags::MSG_CMSG_CLOEXEC;
-        let received = match recvmsg::<()>(channel.as_raw_fd(), &mut parts, Some(control), flags) {
+        let flags = libc::MSG_CMSG_CLOEXEC | if block { 0 } else { libc::MSG_DONTWAIT };
+        let mut words = [0; 3];
+        let (received, fd) = with_header(&mut words, |message, control| {
+            message.msg_control = (&raw mut *control).cast();
+            // SAFETY: each pointer in `message` is valid for its stated length. A descriptor that
+            // the kernel puts in `control` is new.
+            unsafe {
+                let received = libc::recvmsg(channel.as_raw_fd(), message, flags);
+                (received, (control.fd >= 0).then(|| OwnedFd::from_raw_fd(control.fd)))
+            }
+        });
+        match Errno::result(received) {
+            Ok(0) => return Ok(None),
             // The other end left with messages unread. What it had sent is still there to read.
             Err(Errno::ECONNRESET) => return Err(Errno::EINTR),
             received => received?,
         };
-        if received.bytes == 0 {
-            return Ok(None);
-        }
-        // Only Leash's end is sent descriptors, so only it allocates here.
-        let fd = received.cmsgs()?.find_map(|control| match control {
-            ControlMessageOwned::ScmRights(fds) => fds.first().copied(),
-            _ => None,
-        });
-        // SAFETY: the kernel has just made this descriptor for us.
-        let fd = fd.map(|fd| unsafe { OwnedFd::from_raw_fd(fd) });
-        let [kind, first, second] = bytes.map(i32::from_ne_bytes);
+        let [kind, first, second] = words;
         let kind = KINDS.into_iter().find(|known| *known as i32 == kind).ok_or(Errno::EPROTO)?;
         Ok(Some((Self(kind, first, second), fd)))
     }
+}
+
+/// Gives `call` a header that points to `words`, and room for one descriptor, which it may point to.
+fn with_header<T>(
+    words: &mut [i32; 3],
+    call: impl FnOnce(&mut libc::msghdr, &mut OneDescriptor) -> T,
+) -> T {
+    let mut data = libc::iovec { iov_base: words.as_mut_ptr().cast(), iov_len: size_of_val(words) };
+    // SAFETY: zeroes are valid in both structs, and `CMSG_LEN` only adds.
+    let (mut message, mut header, length) = unsafe {
+        (std::mem::zeroed::<libc::msghdr>(), std::mem::zeroed::<libc::cmsghdr>(), libc::CMSG_LEN(4))
+    };
+    (header.cmsg_level, header.cmsg_type) = (libc::SOL_SOCKET, libc::SCM_RIGHTS);
+    header.cmsg_len = length as _;
+    (message.msg_iov, message.msg_iovlen) = (&raw mut data, 1);
+    message.msg_controllen = size_of::<OneDescriptor>() as _;
+    call(&mut message, &mut OneDescriptor { header, fd: -1 })
 }

@@ -1,15 +1,19 @@
-//! The last steps before the command's `exec`. This shares the init's memory, and allocates nothing.
+//! The steps that confine the command, up to its `exec`. Nothing here allocates.
 
 use std::ffi::{CString, c_char};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd, RawFd};
 use std::ptr;
 
 use nix::errno::Errno;
-use nix::sys::signal::SigSet;
+use nix::sched::{CloneFlags, unshare};
 use nix::unistd::{Pid, chdir, chroot, fchdir, getpgrp, setpgid, tcsetpgrp};
 
 use super::channel::{Kind, Message};
+use super::netns::OwnNetwork;
 use super::{kernel, seccomp};
+
+/// How many capabilities the oldest supported kernel has.
+const KNOWN_CAPABILITIES: libc::c_ulong = 41;
 
 /// C strings, and the list of pointers to them that `execve` takes.
 pub(super) struct Strings {
@@ -35,6 +39,8 @@ pub(super) struct Command {
     /// Standard input, output and error, none of them numbered below 3.
     pub streams: [OwnedFd; 3],
     pub inherited: Vec<RawFd>,
+    /// `None` is the host's.
+    pub network: Option<OwnNetwork>,
     pub ruleset: OwnedFd,
     pub filter: Vec<libc::sock_filter>,
     pub watch_filter: Option<Vec<libc::sock_filter>>,
@@ -43,17 +49,29 @@ pub(super) struct Command {
 }
 
 impl Command {
+    /// All that can be done before the root is there.
+    pub fn prepare(&self, channel: BorrowedFd) -> Result<(), Message> {
+        let failed = Message::failure(Kind::ConfineFailed);
+        if self.own_group {
+            setpgid(Pid::from_raw(0), Pid::from_raw(0)).map_err(failed)?;
+        }
+        if let Some(network) = &self.network {
+            network.enter(channel).map_err(Message::failure(Kind::NetworkFailed))?;
+        }
+        unshare(CloneFlags::CLONE_NEWIPC).map_err(Message::failure(Kind::UserNamespaceFailed))?;
+        self.take_streams().and_then(|()| self.filter_calls()).map_err(failed)
+    }
+
+    /// Confines this process to `root`.
+    pub fn enter(&self, root: BorrowedFd, channel: BorrowedFd) -> Result<(), Message> {
+        let failed = Message::failure(Kind::ConfineFailed);
+        self.confine(root).map_err(failed)?;
+        chdir(self.cwd.as_c_str()).map_err(Message::failure(Kind::FolderFailed))?;
+        self.hand_over(channel).map_err(failed)
+    }
+
     /// Returns only if the command could not be started.
-    pub fn exec(&self, root: BorrowedFd, channel: BorrowedFd) -> Message {
-        if let Err(cause) = self.confine(root) {
-            return Message::failure(Kind::ConfineFailed, cause);
-        }
-        if let Err(cause) = chdir(self.cwd.as_c_str()) {
-            return Message::failure(Kind::FolderFailed, cause);
-        }
-        if let Err(cause) = self.hand_over(channel) {
-            return Message::failure(Kind::ConfineFailed, cause);
-        }
+    pub fn exec(&self) -> Message {
         let environment = self.environment.pointers.as_ptr();
         // SAFETY: each list ends in a null pointer, and its strings outlive the call.
         unsafe {
@@ -66,49 +84,50 @@ impl Command {
                 );
             }
         }
-        Message::failure(Kind::ExecFailed, Errno::last())
+        Message::failure(Kind::ExecFailed)(Errno::last())
     }
 
-    fn confine(&self, root: BorrowedFd) -> nix::Result<()> {
+    fn take_streams(&self) -> nix::Result<()> {
         let [stdin, stdout, stderr] = &self.streams;
         nix::unistd::dup2_stdin(stdin)?;
         nix::unistd::dup2_stdout(stdout)?;
-        nix::unistd::dup2_stderr(stderr)?;
+        nix::unistd::dup2_stderr(stderr)
+    }
+
+    fn filter_calls(&self) -> nix::Result<()> {
+        (0..KNOWN_CAPABILITIES).try_for_each(drop_from_bounds)?;
+        nix::sys::prctl::set_no_new_privs()?;
+        seccomp::install(&self.filter, 0).map(drop)
+    }
+
+    fn confine(&self, root: BorrowedFd) -> nix::Result<()> {
         if self.own_group {
-            setpgid(Pid::from_raw(0), Pid::from_raw(0))?;
-            tcsetpgrp(stdin, getpgrp())?;
+            tcsetpgrp(&self.streams[0], getpgrp())?;
         }
         fchdir(root)?;
         chroot(c".")?;
         drop_capabilities()?;
-        nix::sys::prctl::set_no_new_privs()?;
-        kernel::restrict_self(self.ruleset.as_fd())?;
-        seccomp::install(&self.filter, 0).map(drop)
+        kernel::restrict_self(self.ruleset.as_fd())
     }
 
     fn hand_over(&self, channel: BorrowedFd) -> nix::Result<()> {
-        if let Some(filter) = &self.watch_filter {
-            // With the second flag, a signal can't fail a call that is being looked at.
-            let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER
-                | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
-            let listener = seccomp::install(filter, flags)?;
-            Message(Kind::Notifications, 0, 0).send(channel, Some(listener))?;
-            // Kept, it would leave the exec waiting for ever if Leash died now.
-            nix::unistd::close(listener)?;
-        }
-        reset_signals()
+        let Some(filter) = &self.watch_filter else { return Ok(()) };
+        // With the second flag, a signal can't fail a call that is being looked at.
+        let flags =
+            libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
+        let listener = seccomp::install(filter, flags)?;
+        Message(Kind::Notifications, 0, 0).send(channel, Some(listener))?;
+        // Kept, it would leave the exec waiting for ever if Leash died now.
+        nix::unistd::close(listener)
     }
 }
 
 /// Root keeps none either, since the bounding set caps what an exec gives back.
 fn drop_capabilities() -> nix::Result<()> {
     const VERSION_3: u32 = 0x2008_0522;
-    for capability in 0..libc::c_ulong::MAX {
-        // SAFETY: the call takes no pointers.
-        match Errno::result(unsafe { libc::prctl(libc::PR_CAPBSET_DROP, capability, 0, 0, 0) }) {
-            Err(Errno::EINVAL) => break,
-            dropped => dropped?,
-        };
+    match (KNOWN_CAPABILITIES..libc::c_ulong::MAX).try_for_each(drop_from_bounds) {
+        Err(Errno::EINVAL) => {}
+        newer => newer?,
     }
     let (mut header, none) = ([VERSION_3, 0], [0u32; 6]);
     // SAFETY: the arrays have the layouts of the kernel's header and of its two sets.
@@ -116,20 +135,7 @@ fn drop_capabilities() -> nix::Result<()> {
         .map(drop)
 }
 
-/// The caller's handlers must not run here. What it ignores stays ignored, as `nohup` needs, but
-/// for `SIGPIPE`, which every Rust program ignores.
-fn reset_signals() -> nix::Result<()> {
-    for signal in 1..=libc::SIGRTMAX() {
-        // SAFETY: zeroes are a valid `sigaction`, and the default disposition runs no code.
-        unsafe {
-            let mut current: libc::sigaction = std::mem::zeroed();
-            libc::sigaction(signal, ptr::null(), &raw mut current);
-            if ![libc::SIG_DFL, libc::SIG_IGN].contains(&current.sa_sigaction)
-                || signal == libc::SIGPIPE
-            {
-                libc::signal(signal, libc::SIG_DFL);
-            }
-        }
-    }
-    SigSet::empty().thread_set_mask()
+fn drop_from_bounds(capability: libc::c_ulong) -> nix::Result<()> {
+    // SAFETY: the call takes no pointers.
+    Errno::result(unsafe { libc::prctl(libc::PR_CAPBSET_DROP, capability, 0, 0, 0) }).map(drop)
 }

@@ -4,7 +4,6 @@
 
 use std::ffi::CStr;
 use std::mem::MaybeUninit;
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 
 use nix::errno::Errno;
@@ -19,7 +18,7 @@ use super::confine::Command;
 use super::covers::Covers;
 use super::layout::Layout;
 use super::mounts::Roots;
-use super::netns;
+use super::starter;
 
 /// How often covers are looked at when the kernel can't announce changes.
 const COVER_CHECK_MS: u16 = 50;
@@ -29,15 +28,12 @@ pub(super) struct Init {
     pub channel: OwnedFd,
     pub user_map: String,
     pub group_map: String,
-    pub own_network: bool,
-    pub loopback: bool,
-    pub proxy_port: Option<u16>,
     pub layout: Layout,
     pub command: Command,
     /// The descriptors to keep, in order.
     pub kept: Vec<RawFd>,
     pub watches: Vec<Option<OwnedFd>>,
-    /// For one child at a time, while it shares the init's memory.
+    /// The starter's.
     pub stack: Box<[MaybeUninit<u128>]>,
 }
 
@@ -57,30 +53,25 @@ impl Init {
             while libc::waitpid(-1, std::ptr::null_mut(), libc::__WALL) > 0 {}
         }
         let _ = last.send(self.channel.as_fd(), None);
+        // Leash is often woken on this core, and would wait while the kernel dismantles the mounts.
+        let _ = nix::sched::sched_yield();
         // SAFETY: unlike `exit`, this runs none of the caller's handlers.
         unsafe { libc::_exit(0) }
     }
 
     fn serve(&mut self) -> Result<Message, Message> {
-        let failed = |kind: Kind| move |cause: Errno| Message::failure(kind, cause);
+        let (channel, ruleset) = (self.channel.as_fd(), self.command.ruleset.as_fd());
         // Other runs' channels are among these, and would miss their Leash's death.
-        close_all_but(&self.kept, self.command.ruleset.as_fd());
-        self.map_user().map_err(failed(Kind::UserNamespaceFailed))?;
-        let build = || build_root(&self.layout, self.command.ruleset.as_fd());
-        let roots = match self.own_network {
-            true => {
-                netns::enter_after(&mut self.stack, build).map_err(failed(Kind::NetworkFailed))?
-            }
-            false => build(),
-        }?;
-        self.set_up_network().map_err(failed(Kind::NetworkFailed))?;
-
-        let channel = self.channel.as_fd();
-        let signals = watch_signals().map_err(failed(Kind::ConfineFailed))?;
+        close_all_but(&self.kept, ruleset);
+        let signals = watch_signals().map_err(Message::failure(Kind::ConfineFailed))?;
         // With a group of its own, the command gets these from Leash.
         let missed = typed_so_far().filter(|_| !self.command.own_group);
-        let command = start(&self.command, roots.new.as_fd(), channel, &mut self.stack)?;
-        missed.for_each(|signal| send(signal as i32, command, false));
+        let (command, roots) = starter::start(&self.command, channel, &mut self.stack, |pid| {
+            missed.for_each(|signal| send(signal as i32, pid.as_raw(), false));
+            map_user(&self.user_map, &self.group_map)
+                .map_err(Message::failure(Kind::UserNamespaceFailed))?;
+            build_root(&self.layout, ruleset)
+        })?;
         // Held here, a pipe would stay open after the command had closed it.
         let streams = self.command.streams.iter().map(AsRawFd::as_raw_fd);
         streams.chain(self.command.inherited.iter().copied()).for_each(|fd| close_range(fd, fd));
@@ -88,30 +79,16 @@ impl Init {
 
         let (layout, watches) = (&self.layout, &mut self.watches[..]);
         let covers = Covers { layout, roots: &roots, watches, all_watched: false };
-        Ok(supervise(command, channel, &signals, covers))
+        Ok(supervise(command.as_raw(), channel, &signals, covers))
     }
+}
 
-    fn map_user(&self) -> nix::Result<()> {
-        write(c"/proc/self/setgroups", "deny")?;
-        write(c"/proc/self/uid_map", &self.user_map)?;
-        write(c"/proc/self/gid_map", &self.group_map)?;
-        // A new user namespace would bring capabilities back. The limit is this namespace's own.
-        write(c"/proc/sys/user/max_user_namespaces", "0")
-    }
-
-    fn set_up_network(&self) -> nix::Result<()> {
-        if self.loopback {
-            netns::raise_loopback()?;
-        }
-        if let Some(port) = self.proxy_port {
-            let bound = TcpListener::bind(SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
-            let listener =
-                bound.map_err(|cause| Errno::from_raw(cause.raw_os_error().unwrap_or(0)))?;
-            Message(Kind::ProxyListener, 0, 0)
-                .send(self.channel.as_fd(), Some(listener.as_raw_fd()))?;
-        }
-        Ok(())
-    }
+fn map_user(user_map: &str, group_map: &str) -> nix::Result<()> {
+    write(c"/proc/self/setgroups", "deny")?;
+    write(c"/proc/self/uid_map", user_map)?;
+    write(c"/proc/self/gid_map", group_map)?;
+    // A new user namespace would bring capabilities back. The limit is this namespace's own.
+    write(c"/proc/sys/user/max_user_namespaces", "0")
 }
 
 fn build_root<'a>(layout: &Layout, ruleset: BorrowedFd<'a>) -> Result<Roots<'a>, Message> {
@@ -127,30 +104,6 @@ fn build_root<'a>(layout: &Layout, ruleset: BorrowedFd<'a>) -> Result<Roots<'a>,
     }
     umask(users_mask);
     Ok(roots)
-}
-
-/// Returns once the command has exec'd. Sharing memory until then saves copying it.
-fn start(
-    command: &Command,
-    root: BorrowedFd,
-    channel: BorrowedFd,
-    stack: &mut [MaybeUninit<u128>],
-) -> Result<libc::pid_t, Message> {
-    type Shared<'a> = (&'a Command, BorrowedFd<'a>, BorrowedFd<'a>, Option<Message>);
-    extern "C" fn child(shared: *mut libc::c_void) -> libc::c_int {
-        // SAFETY: this is the tuple below, whose owner is suspended until we exec or return.
-        let (command, root, channel, failure) = unsafe { &mut *shared.cast::<Shared>() };
-        *failure = Some(command.exec(*root, *channel));
-        1
-    }
-    let mut shared: Shared = (command, root, channel, None);
-    let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
-    // SAFETY: the stack is the child's alone, is aligned, and outlives its use by `CLONE_VFORK`.
-    let pid = unsafe {
-        libc::clone(child, stack.as_mut_ptr_range().end.cast(), flags, (&raw mut shared).cast())
-    };
-    let pid = Errno::result(pid).map_err(|cause| Message::failure(Kind::ConfineFailed, cause))?;
-    shared.3.map_or(Ok(pid), Err)
 }
 
 /// Returns the run's last message.

@@ -103,6 +103,9 @@ pub(super) fn allow(ruleset: BorrowedFd, beneath: BorrowedFd, access: u64) -> ni
         fd: i32,
     }
     const PATH_BENEATH: libc::c_long = 1;
+    if access == 0 {
+        return Ok(());
+    }
     let rule = PathBeneath { access, fd: beneath.as_raw_fd() };
     // SAFETY: `rule` has the kernel's layout and outlives the call.
     let result = unsafe {

@@ -12,15 +12,15 @@ use std::process::ExitStatus;
 use leash_policy::text::printable;
 use nix::errno::Errno;
 use nix::sys::signal::{SigSet, SigmaskHow, Signal};
-use nix::sys::socket::{AddressFamily, SockFlag, SockType, socketpair};
 use nix::sys::wait::waitpid;
 use nix::unistd::{Pid, getegid, geteuid, ttyname};
 
-use super::channel::{Kind, Message};
+use super::channel::{self, Kind, Message};
 use super::confine::{Command, Strings};
 use super::init::Init;
 use super::kernel::Landlock;
 use super::layout::{self, Inputs, Layout};
+use super::netns::OwnNetwork;
 use super::seccomp;
 use crate::Error;
 use crate::plan::Plan;
@@ -52,8 +52,7 @@ pub(crate) fn spawn(
 ) -> Result<Box<dyn Process>, Error> {
     let program = start.program.clone();
     let (channel, inits_end) =
-        socketpair(AddressFamily::Unix, SockType::SeqPacket, None, SockFlag::SOCK_CLOEXEC)
-            .map_err(|cause| Error::io("open a channel to the sandbox", cause))?;
+        channel::pair().map_err(|cause| Error::io("open a channel to the sandbox", cause))?;
     let mut init = prepare(plan, start, extras, inits_end)?;
     let pid = fork(&mut init)?;
     let layout = init.into_layout();
@@ -103,6 +102,7 @@ fn prepare(plan: &Plan, start: Start, extras: Extras, channel: OwnedFd) -> Resul
         [OsStr::new("/bin/sh"), start.program.as_os_str()].into_iter().chain(words().skip(1));
     let variables =
         plan.environment.iter().map(|(name, value)| [&**name, value].join("=".as_ref()));
+    let network = &plan.policy.network;
     let command = Command {
         program: c_string(&start.program)?,
         arguments: strings(words())?,
@@ -111,6 +111,10 @@ fn prepare(plan: &Plan, start: Start, extras: Extras, channel: OwnedFd) -> Resul
         cwd: c_string(&plan.site.cwd)?,
         streams: start.streams,
         inherited: start.inherited,
+        network: (!network.is_unrestricted()).then(|| OwnNetwork {
+            loopback: network.direct_loopback() || network.needs_proxy(),
+            proxy_port: start.proxy_port,
+        }),
         ruleset,
         filter: seccomp::filter(extras.watch_filter.is_some())?,
         watch_filter: extras.watch_filter,
@@ -119,15 +123,10 @@ fn prepare(plan: &Plan, start: Start, extras: Extras, channel: OwnedFd) -> Resul
     let owned = command.streams.iter().chain([&command.ruleset, &channel]).map(AsRawFd::as_raw_fd);
     let mut kept: Vec<_> = owned.chain(command.inherited.iter().copied()).collect();
     kept.sort_unstable();
-    let network = &plan.policy.network;
     Ok(Init {
         channel,
         user_map: format!("{0} {0} 1", geteuid()),
         group_map: format!("{0} {0} 1", getegid()),
-        own_network: !network.is_unrestricted(),
-        loopback: !network.is_unrestricted()
-            && (network.direct_loopback() || network.needs_proxy()),
-        proxy_port: start.proxy_port,
         watches: layout.watched.iter().map(|_| None).collect(),
         stack: Box::new_uninit_slice(STACK_BYTES / size_of::<u128>()),
         layout,
@@ -137,9 +136,7 @@ fn prepare(plan: &Plan, start: Start, extras: Extras, channel: OwnedFd) -> Resul
 }
 
 fn fork(init: &mut Init) -> Result<Pid, Error> {
-    let namespaces =
-        libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWIPC;
-    let flags = namespaces | libc::SIGCHLD;
+    let flags = libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::SIGCHLD;
     let blocked = SigSet::all().thread_swap_mask(SigmaskHow::SIG_SETMASK);
     let callers_mask = blocked.map_err(|cause| Error::io("block signals", cause))?;
     crate::foreground::note_fork();

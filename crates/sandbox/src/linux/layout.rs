@@ -5,7 +5,7 @@
 //! where they differ.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::CString;
+use std::ffi::{CString, OsStr};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -107,7 +107,9 @@ fn wants(inputs: &Inputs) -> BTreeMap<PathBuf, Want> {
     let host = |path: &Path| Want::Host(path.to_owned(), paths.kind(path));
     let rules = policy.rules().iter().filter(|rule| rule.extent != Extent::Prefix);
     let points = rules.flat_map(|rule| [Some(&*rule.path), rule.except.as_deref()]).flatten();
-    let points: Vec<&Path> = points.filter(|path| paths.kind(path).exists()).collect();
+    let mut points: Vec<&Path> = points.filter(|path| paths.kind(path).exists()).collect();
+    points.sort_unstable_by_key(|path| path.as_os_str());
+    points.dedup_by_key(|path| path.as_os_str());
 
     let mut wants: BTreeMap<PathBuf, Want> = BTreeMap::new();
     wants.extend(policy.links.iter().map(|l| (l.path.clone(), Want::Link(l.target.clone()))));
@@ -210,7 +212,7 @@ impl<'p> Planner<'p> {
             && self.stack.last().is_some_and(|above| above.view != View::Empty)
         {
             let source = Source::Inside(c"dev/pts/ptmx");
-            self.push(Path::new("/dev/ptmx"), Action::Mount { source, attributes: 0 });
+            self.push(Path::new("/dev/ptmx"), Action::Mount { source, attributes: 0, access: 0 });
         }
         frame
     }
@@ -305,12 +307,16 @@ impl<'p> Planner<'p> {
         self.made.insert(path);
         (frame.view, frame.mounted) = (view, Some(self.layout.steps.len()));
         let attributes = attributes | libc::MOUNT_ATTR_NOSUID;
-        self.push(path, Action::Mount { source, attributes });
+        self.push(path, Action::Mount { source, attributes, access: 0 });
     }
 
     fn allow(&mut self, frame: &mut Frame<'p>, rights: Rights, is_folder: bool) {
         if !(rights - frame.allowed).is_empty() {
-            self.push(frame.path, Action::Allow(self.inputs.landlock.access(rights, is_folder)));
+            let wanted = self.inputs.landlock.access(rights, is_folder);
+            match frame.mounted.map(|step| &mut self.layout.steps[step].action) {
+                Some(Action::Mount { access, .. }) => *access = wanted,
+                _ => self.push(frame.path, Action::Allow(wanted)),
+            }
             frame.allowed |= rights;
         }
     }
@@ -347,7 +353,7 @@ impl<'p> Planner<'p> {
                 self.layout.covers.push(start..self.layout.steps.len());
                 self.covered.insert(frame.path);
                 let is_shown = |at: &&Path| self.inputs.policy.rights_below(at).has(Access::Read);
-                self.watched.extend(frame.path.ancestors().skip(1).take_while(is_shown));
+                self.watched.extend(ancestors(frame.path).skip(1).take_while(is_shown));
             }
         }
     }
@@ -359,8 +365,8 @@ impl<'p> Planner<'p> {
 
 /// Steps name paths relative to a root, so that one name serves the host's and the new one.
 pub(super) fn relative(path: &Path) -> CString {
-    match path.strip_prefix("/") {
-        Ok(rest) if !rest.as_os_str().is_empty() => c_string(rest),
+    match path.as_os_str().as_bytes() {
+        [b'/', rest @ ..] if !rest.is_empty() => c_string(OsStr::from_bytes(rest).as_ref()),
         _ => c".".into(),
     }
 }

@@ -5,8 +5,8 @@
 //! seccomp closes the calls that would get round both.
 //!
 //! [`layout`] plans the root in the caller. [`init`] is the namespace's first process: it builds
-//! the root, starts the command through [`confine`], and reports back. Since the caller may have
-//! threads, nothing after the fork allocates or takes a lock.
+//! the root while its child, the [`starter`], takes the steps in [`confine`], and it reports back.
+//! Since the caller may have threads, nothing after the fork allocates or takes a lock.
 
 mod channel;
 mod confine;
@@ -18,6 +18,7 @@ mod layout;
 mod mounts;
 mod netns;
 mod seccomp;
+mod starter;
 
 pub(crate) use kernel::covers_sockets;
 pub use kernel::landlock_abi;

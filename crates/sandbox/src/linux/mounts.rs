@@ -24,6 +24,8 @@ pub(super) enum Action {
     Mount {
         source: Source,
         attributes: u64,
+        /// A Landlock rule, or 0. As part of this step, it saves looking the path up again.
+        access: u64,
     },
     /// A Landlock rule.
     Allow(u64),
@@ -57,9 +59,12 @@ impl<'a> Roots<'a> {
         let host = open_path(nix::fcntl::AT_FDCWD, c"/")?;
         // Nothing mounted here may reach the host, and what the host unmounts is let go here.
         set_attributes(host.as_fd(), 0, libc::MS_SLAVE, true)?;
-        let Action::Mount { source, attributes } = &first.action else { return Err(Errno::EINVAL) };
+        let Action::Mount { source, attributes, access } = &first.action else {
+            return Err(Errno::EINVAL);
+        };
         let new = detached(source, *attributes, host.as_fd(), host.as_fd())?;
         attach(new.as_fd(), host.as_fd())?;
+        kernel::allow(ruleset, new.as_fd(), *access)?;
         Ok(Self { host, new, ruleset })
     }
 
@@ -77,9 +82,10 @@ impl<'a> Roots<'a> {
             Action::File => made(unsafe { libc::mknodat(root, path, libc::S_IFREG, 0) }),
             // SAFETY: as above, and so is `text`.
             Action::Link(text) => made(unsafe { libc::symlinkat(text.as_ptr(), root, path) }),
-            Action::Mount { source, attributes } => {
+            Action::Mount { source, attributes, access } => {
                 let mount = detached(source, *attributes, self.host.as_fd(), self.new.as_fd())?;
-                attach(mount.as_fd(), place()?.as_fd())
+                attach(mount.as_fd(), place()?.as_fd())?;
+                kernel::allow(self.ruleset, mount.as_fd(), *access)
             }
             Action::Allow(access) => kernel::allow(self.ruleset, place()?.as_fd(), *access),
             Action::Freeze => set_attributes(place()?.as_fd(), libc::MOUNT_ATTR_RDONLY, 0, false),

@@ -1,53 +1,36 @@
-//! The run's network namespace. Making one takes the kernel about as long as half of the mounts, so
-//! a short-lived process does it while the init builds the root. Nothing here allocates.
+//! The command's own network namespace. This runs after the fork, so it allocates nothing.
 
-use std::mem::MaybeUninit;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::os::fd::{AsRawFd, BorrowedFd};
 
 use nix::errno::Errno;
+use nix::sched::{CloneFlags, unshare};
 use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
-use nix::sys::wait::waitpid;
-use nix::unistd::Pid;
 
-/// The namespace's descriptor, or else a negated error. Each init has a copy of its own.
-static MADE: AtomicI32 = AtomicI32::new(-libc::ECHILD);
+use super::channel::{Kind, Message};
 
-/// Runs `work`, and then moves this process into a new network namespace.
-pub(super) fn enter_after<T>(
-    stack: &mut [MaybeUninit<u128>],
-    work: impl FnOnce() -> T,
-) -> nix::Result<T> {
-    let flags = libc::CLONE_VM | libc::CLONE_FILES | libc::SIGCHLD;
-    let top = stack.as_mut_ptr_range().end.cast();
-    // SAFETY: the stack is aligned, and is the maker's alone until the wait below. All else that it
-    // writes is `MADE`, and `errno` when it fails, which fails the launch whatever `work` returns.
-    let maker = Errno::result(unsafe { libc::clone(make, top, flags, std::ptr::null_mut()) })?;
-    let result = work();
-    waitpid(Pid::from_raw(maker), None)?;
-    let namespace = match MADE.load(Ordering::Acquire) {
-        // SAFETY: the maker opened it in the table that both share, and has ended.
-        fd @ 0.. => unsafe { OwnedFd::from_raw_fd(fd) },
-        error => return Err(Errno::from_raw(-error)),
-    };
-    // SAFETY: the call takes no pointers.
-    Errno::result(unsafe { libc::setns(namespace.as_raw_fd(), libc::CLONE_NEWNET) })?;
-    Ok(result)
+pub(super) struct OwnNetwork {
+    pub loopback: bool,
+    pub proxy_port: Option<u16>,
 }
 
-extern "C" fn make(_: *mut libc::c_void) -> libc::c_int {
-    // SAFETY: the path is a C string. These are bare system calls, which touch no thread state.
-    let made = unsafe {
-        Errno::result(libc::unshare(libc::CLONE_NEWNET)).and_then(|_| {
-            let (path, flags) = (c"/proc/self/ns/net", libc::O_RDONLY | libc::O_CLOEXEC);
-            Errno::result(libc::syscall(libc::SYS_openat, libc::AT_FDCWD, path.as_ptr(), flags))
-        })
-    };
-    MADE.store(made.map_or_else(|cause| -(cause as i32).max(1), |fd| fd as i32), Ordering::Release);
-    0
+impl OwnNetwork {
+    /// Moves this process into the namespace, and hands Leash the proxy's listener there.
+    pub fn enter(&self, channel: BorrowedFd) -> nix::Result<()> {
+        unshare(CloneFlags::CLONE_NEWNET)?;
+        if self.loopback {
+            raise_loopback()?;
+        }
+        if let Some(port) = self.proxy_port {
+            let listener = TcpListener::bind(SocketAddr::from((Ipv4Addr::LOCALHOST, port)))
+                .map_err(|cause| Errno::from_raw(cause.raw_os_error().unwrap_or(0)))?;
+            Message(Kind::ProxyListener, 0, 0).send(channel, Some(listener.as_raw_fd()))?;
+        }
+        Ok(())
+    }
 }
 
-pub(super) fn raise_loopback() -> nix::Result<()> {
+fn raise_loopback() -> nix::Result<()> {
     let handle = socket(AddressFamily::Inet, SockType::Datagram, SockFlag::SOCK_CLOEXEC, None)?;
     // SAFETY: zeroes are a valid `ifreq`, which is what this request reads.
     let result = unsafe {
