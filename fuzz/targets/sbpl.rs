@@ -6,7 +6,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use leash_sandbox::internal::quote;
+use leash_policy::Extent;
+use leash_sandbox::internal::path_filter;
 
 /// The string that `source` starts with, and what follows it.
 fn read_string(source: &str) -> Option<(String, &str)> {
@@ -21,11 +22,12 @@ fn read_string(source: &str) -> Option<(String, &str)> {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    match quote(Path::new(OsStr::from_bytes(bytes))) {
-        Ok(quoted) => {
-            leash_fuzz::assert_plain(&quoted);
-            let (text, rest) = read_string(&quoted).expect("a string");
-            assert_eq!((text.as_bytes(), rest), (bytes, ""));
+    match path_filter(Path::new(OsStr::from_bytes(bytes)), Extent::Entry) {
+        Ok(filter) => {
+            leash_fuzz::assert_plain(&filter);
+            let string = filter.strip_prefix("(literal ").and_then(read_string);
+            let (text, rest) = string.expect("a filter with a string");
+            assert_eq!((text.as_bytes(), rest), (bytes, ")"));
         }
         Err(error) => leash_fuzz::assert_plain(error),
     }

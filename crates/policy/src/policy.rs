@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use foldhash::{HashMap, HashMapExt, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
 use crate::resolved::{ancestors, parent};
 use crate::{Access, Extent, NetworkPolicy, Rights, Rule, Tier};
@@ -127,11 +129,16 @@ impl Policy {
     /// The rules that reach a host path, the deepest first.
     pub fn rules_at(&self, path: &Path) -> Vec<&Rule> {
         let full = key(self.platform, path);
-        let folder_ends = (1..full.len()).rev().filter(|end| full[*end] == b'/');
-        let ends = [full.len()].into_iter().chain(folder_ends).chain((full.len() > 1).then_some(1));
-        let numbers = ends.filter_map(|end| self.by_path.get(full.get(..end)?)).flatten();
-        let candidates = self.prefixes.iter().chain(numbers).map(|number| &self.rules[*number]);
-        candidates.filter(|rule| self.covers(rule, path)).collect()
+        let mut found = Vec::new();
+        let mut consider = |numbers: &[usize]| {
+            let rules = numbers.iter().map(|number| &self.rules[*number]);
+            found.extend(rules.filter(|rule| self.covers(rule, path)));
+        };
+        consider(&self.prefixes);
+        ancestors(OsStr::from_bytes(&full).as_ref())
+            .filter_map(|folder| self.by_path.get(folder.as_os_str().as_bytes()))
+            .for_each(|numbers| consider(numbers));
+        found
     }
 
     /// Whether `rule` reaches `path`.
@@ -151,7 +158,7 @@ impl Policy {
     /// Paths in writable folders that must keep their names. Moving one would carry a restricted
     /// path out from under its rule, in this run or the next.
     pub fn pinned<'a>(&'a self) -> BTreeSet<&'a Path> {
-        let mut writable = HashMap::default();
+        let mut writable = HashMap::with_capacity(self.rules.len());
         let mut is_writable = |path: &'a Path| {
             *writable
                 .entry(path.as_os_str())
@@ -163,7 +170,7 @@ impl Policy {
             _ => Some((&*rule.path, rule.tier == Tier::Guard)),
         });
         let links = self.links.iter().filter(|link| link.restricted);
-        let (mut pinned, mut seen) = (BTreeSet::new(), HashSet::default());
+        let (mut pinned, mut seen) = (BTreeSet::new(), HashSet::with_capacity(self.rules.len()));
         for (path, is_guard) in restricted.chain(links.map(|link| (&*link.path, false))) {
             // A guard that has given way to `+w` is gone: git replaces such files by renaming.
             if is_guard && parent(path).is_some_and(&mut is_writable) && is_writable(path) {
@@ -219,7 +226,7 @@ impl Policy {
             return false;
         };
         let same = match self.platform {
-            Platform::MacOs => start.eq_ignore_ascii_case(root),
+            Platform::MacOs => start == root || start.eq_ignore_ascii_case(root),
             Platform::Linux => start == root,
         };
         same && match extent {

@@ -66,7 +66,7 @@ pub mod internal {
     pub use crate::resolve::resolve;
     pub use crate::resolve::toolchains::installed as installed_toolchains;
     pub use crate::resolve::volumes::on_host;
-    pub use crate::seatbelt::{ProfileOptions, compile, quote};
+    pub use crate::seatbelt::{ProfileOptions, compile, path_filter};
     pub use crate::site::{Site, Variables};
     pub use crate::temp::ensure_not_nested;
     pub use crate::why::{Explanation, why};

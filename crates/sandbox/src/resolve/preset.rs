@@ -108,7 +108,8 @@ impl<'a> Expander<'a> {
     /// The path, and the one that it would be with no variable set, where a secret may linger.
     pub fn expand_both(&self, pattern: &str) -> impl Iterator<Item = PathBuf> + use<> {
         let current = self.expand(pattern);
-        let unset = self.expand_with(pattern, false).filter(|path| Some(path) != current.as_ref());
+        let unset = pattern.starts_with('$').then(|| self.expand_with(pattern, false)).flatten();
+        let unset = unset.filter(|path| Some(path) != current.as_ref());
         current.into_iter().chain(unset)
     }
 
@@ -126,7 +127,7 @@ impl<'a> Expander<'a> {
                 let name = head.strip_prefix('$')?;
                 let set = self.site.variable(name).map(Path::new);
                 match set.filter(|path| use_environment && path.is_absolute()) {
-                    Some(path) => path.to_owned(),
+                    Some(path) => roomy(path),
                     None => self.expand_with(self.defaults.get(name)?, use_environment)?,
                 }
             }

@@ -7,7 +7,7 @@ mod syntax;
 
 pub(crate) use launch::spawn;
 pub use profile::{ProfileOptions, compile};
-pub use syntax::quote;
+pub use syntax::filter as path_filter;
 
 /// Never looked up on `PATH`, where another program could stand in for it.
 pub(crate) const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";

@@ -1,35 +1,38 @@
 //! Writes SBPL, Seatbelt's profile language.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use leash_policy::Extent;
 
 use crate::Error;
 
-/// A path as an SBPL string. Only `\` and `"` have escapes that Seatbelt reads back faithfully,
-/// so a path that would need any other is refused.
-pub fn quote(path: &Path) -> Result<String, Error> {
+/// A path as the inside of an SBPL string. Only `\` and `"` have escapes that Seatbelt reads back
+/// faithfully, so a path that would need any other is refused.
+fn escape(path: &Path) -> Result<Cow<'_, str>, Error> {
     let refuse = |what: &str| {
         let reason = format!("a macOS profile can't hold {what}. Rename it, or name its folder");
         Error::unenforceable(path, reason)
     };
     let text = path.to_str().ok_or_else(|| refuse("a name that is not UTF-8"))?;
-    if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\') {
-        return Ok(["\"", text, "\""].concat());
+    let is_plain = |byte| matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\');
+    // With no early exit, this looks at many bytes at once.
+    if text.bytes().fold(true, |so_far, byte| so_far & is_plain(byte)) {
+        return Ok(text.into());
     }
     if text.chars().any(char::is_control) {
         return Err(refuse("control characters"));
     }
-    Ok(format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"")))
+    Ok(text.replace('\\', r"\\").replace('"', "\\\"").into())
 }
 
-pub(super) fn filter(path: &Path, extent: Extent) -> Result<String, Error> {
+pub fn filter(path: &Path, extent: Extent) -> Result<String, Error> {
     let name = match extent {
         Extent::Tree => "subpath",
         Extent::Entry => "literal",
         Extent::Prefix => "prefix",
     };
-    Ok(["(", name, " ", &quote(path)?, ")"].concat())
+    Ok(["(", name, " \"", &escape(path)?, "\")"].concat())
 }
 
 /// Matches what `filter` does, but for what any of `exceptions` does.
