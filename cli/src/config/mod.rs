@@ -10,11 +10,13 @@ use std::process::Command;
 use leash_config::{Config, Context, Edit, Scope};
 use leash_policy::text::{printable, shell_path, short_path};
 use leash_policy::{NetworkMode, Platform};
-use leash_sandbox::internal::{Site, agents};
+use leash_sandbox::internal::{Site, agents, resolve};
 
 use self::args::Action;
+use crate::args::Arguments;
 use crate::failure::Failure;
 use crate::output::{print, say};
+use crate::request;
 
 pub fn main(arguments: &[OsString]) -> Result<i32, Failure> {
     let (action, global) = args::parse(arguments)?;
@@ -55,6 +57,16 @@ fn change(site: &Site, mut edit: Edit, global: bool) -> Result<(), Failure> {
     if let Some(caveat) = caveat(site, &context, &scope, &edit) {
         say(caveat);
     }
+    if let Err(failure) = try_resolving(site) {
+        say(format!("runs here won't start yet: {failure}"));
+    }
+    Ok(())
+}
+
+/// A valid setting may still be one that this system can't enforce.
+fn try_resolving(site: &Site) -> Result<(), Failure> {
+    let Some(platform) = Platform::HOST else { return Ok(()) };
+    resolve(site, &request::build(&Arguments::default(), site, site)?, platform)?;
     Ok(())
 }
 

@@ -136,6 +136,18 @@ fn mistakes_change_nothing() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn saving_a_rule_that_would_stop_runs_says_so_at_once() {
+    let world = World::new();
+    config(&world, "deny write dist").succeeds().says("won't start yet").says("Create it first");
+    world.leash(&["true"]).exits(1).says("Create it first");
+
+    world.write("dist/kept", "");
+    assert!(!config(&world, "deny write dist").succeeds().stderr.contains("won't start"));
+    world.leash(&["true"]).succeeds();
+}
+
+#[test]
 fn edit_opens_the_file_and_checks_it_afterwards() {
     let world = World::new();
     config(&world, "path").prints(&format!("{}\n", world.path(CONFIG).display()));
