@@ -68,7 +68,8 @@ pub fn main(program: Program, arguments: Arguments) -> Result<i32, Failure> {
     };
     let record = recorder.finish(code);
     recorder.journal_error().into_iter().for_each(output::warn);
-    if let Some(trace) = trace {
+    // A mistyped command must not cost the last trace.
+    if let Some(trace) = trace.filter(|_| result.is_ok() || !record.denials().is_empty()) {
         trace.finish(&record, &site);
     }
     if let Ok((status, foreground)) = result {

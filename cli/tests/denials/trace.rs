@@ -91,6 +91,19 @@ fn nothing_but_an_earlier_trace_is_overwritten() {
 }
 
 #[test]
+fn a_command_that_does_not_start_leaves_the_last_trace() {
+    let world = World::new();
+    world.write("~/data/a", SECRET);
+    trace(&world, &[], "cat ~/data/a").is_refused();
+    let mut command = world.command(world.program("leash-trace"));
+    command.arg("no-such-program");
+    let (status, shown) = Terminal::start(command).finish();
+    assert_eq!(status.code(), Some(1));
+    assert!(shown.contains("no-such-program") && !shown.contains("nothing was denied"), "{shown}");
+    assert_eq!(traced(&world), ["read: ~/data/a"]);
+}
+
+#[test]
 fn a_link_that_the_command_plants_is_not_written_through() {
     let world = World::new();
     world.write("~/data/a", "");
