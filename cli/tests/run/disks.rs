@@ -61,13 +61,13 @@ fn a_read_only_home_costs_only_the_caches() {
 
 #[test]
 fn without_a_kind_of_namespace_nothing_starts() {
-    for limit in ["max_user_namespaces", "max_net_namespaces"] {
-        let world = world();
+    for kind in ["user", "mnt", "pid", "ipc", "net"] {
+        let (world, limit) = (world(), format!("max_{kind}_namespaces"));
         let script = format!(
             "$LEASH --no-network touch before; echo 0 > /proc/sys/user/{limit}
             $LEASH --no-network touch after"
         );
-        let ran = with_small_disk(&world, &script).exits(1).says(limit);
+        let ran = with_small_disk(&world, &script).exits(1).says(&limit);
         assert_eq!(ran.stderr.lines().count(), 1, "{ran:#?}");
         assert!(world.path("before").exists() && !world.path("after").exists());
     }

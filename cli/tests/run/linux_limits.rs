@@ -78,6 +78,19 @@ fn a_path_that_is_replaced_from_outside_is_covered_again() {
 }
 
 #[test]
+fn a_covered_folder_may_become_a_file() {
+    let world = World::new();
+    world.write("~/work/tool/file", "");
+    let script = "touch started; until test -f ~/work/tool && ! test -w ~/work/tool; do :; done";
+    let rules = ["+w", "~/work", "+x", "~/work/tool", "-w", "~/work/tool"];
+    let mut run = world.leash_command(&rules);
+    let run = run.args(["sh", "-c", script]).stderr(Stdio::piped()).spawn().unwrap();
+    eventually("the start", || world.path("started").exists());
+    world.shell("rm -r ~/work/tool; touch ~/work/tool");
+    Ran::from(run.wait_with_output().unwrap()).succeeds().is_quiet();
+}
+
+#[test]
 fn a_cover_that_cannot_be_restored_stops_the_run() {
     let world = World::new();
     world.write("key", SECRET);

@@ -13,6 +13,8 @@ mod faults;
 mod git;
 #[cfg(target_os = "linux")]
 mod linux_limits;
+#[cfg(target_os = "linux")]
+mod linux_start;
 mod planted;
 mod terminal;
 mod why;

@@ -27,16 +27,19 @@ pub(super) enum Kind {
     /// The cover that this step made could not be restored, so the run is being ended.
     CoverLost,
     // Failures carry an errno, and for steps and pins the number of the one that failed.
-    UserNamespaceFailed,
+    ForkFailed,
+    NamespaceFailed,
     NetworkFailed,
     StepFailed,
     PinFailed,
+    SeccompFailed,
+    LandlockFailed,
     ConfineFailed,
     FolderFailed,
     ExecFailed,
 }
 
-const KINDS: [Kind; 16] = [
+const KINDS: [Kind; 19] = [
     Kind::Signal,
     Kind::Resume,
     Kind::Root,
@@ -46,10 +49,13 @@ const KINDS: [Kind; 16] = [
     Kind::ProxyListener,
     Kind::Notifications,
     Kind::CoverLost,
-    Kind::UserNamespaceFailed,
+    Kind::ForkFailed,
+    Kind::NamespaceFailed,
     Kind::NetworkFailed,
     Kind::StepFailed,
     Kind::PinFailed,
+    Kind::SeccompFailed,
+    Kind::LandlockFailed,
     Kind::ConfineFailed,
     Kind::FolderFailed,
     Kind::ExecFailed,

@@ -58,16 +58,20 @@ impl Command {
         if let Some(network) = &self.network {
             network.enter(channel).map_err(Message::failure(Kind::NetworkFailed))?;
         }
-        unshare(CloneFlags::CLONE_NEWIPC).map_err(Message::failure(Kind::UserNamespaceFailed))?;
-        self.take_streams().and_then(|()| self.filter_calls()).map_err(failed)
+        unshare(CloneFlags::CLONE_NEWIPC).map_err(Message::failure(Kind::NamespaceFailed))?;
+        self.take_streams().map_err(failed)?;
+        (0..KNOWN_CAPABILITIES).try_for_each(drop_from_bounds).map_err(failed)?;
+        nix::sys::prctl::set_no_new_privs().map_err(failed)?;
+        seccomp::install(&self.filter, 0).map(drop).map_err(Message::failure(Kind::SeccompFailed))
     }
 
     /// Confines this process to `root`.
     pub fn enter(&self, root: BorrowedFd, channel: BorrowedFd) -> Result<(), Message> {
-        let failed = Message::failure(Kind::ConfineFailed);
-        self.confine(root).map_err(failed)?;
+        self.change_root(root).map_err(Message::failure(Kind::ConfineFailed))?;
+        kernel::restrict_self(self.ruleset.as_fd())
+            .map_err(Message::failure(Kind::LandlockFailed))?;
         chdir(self.cwd.as_c_str()).map_err(Message::failure(Kind::FolderFailed))?;
-        self.hand_over(channel).map_err(failed)
+        self.hand_over(channel).map_err(Message::failure(Kind::SeccompFailed))
     }
 
     /// Returns only if the command could not be started.
@@ -94,20 +98,13 @@ impl Command {
         nix::unistd::dup2_stderr(stderr)
     }
 
-    fn filter_calls(&self) -> nix::Result<()> {
-        (0..KNOWN_CAPABILITIES).try_for_each(drop_from_bounds)?;
-        nix::sys::prctl::set_no_new_privs()?;
-        seccomp::install(&self.filter, 0).map(drop)
-    }
-
-    fn confine(&self, root: BorrowedFd) -> nix::Result<()> {
+    fn change_root(&self, root: BorrowedFd) -> nix::Result<()> {
         if self.own_group {
             tcsetpgrp(&self.streams[0], getpgrp())?;
         }
         fchdir(root)?;
         chroot(c".")?;
-        drop_capabilities()?;
-        kernel::restrict_self(self.ruleset.as_fd())
+        drop_capabilities()
     }
 
     fn hand_over(&self, channel: BorrowedFd) -> nix::Result<()> {

@@ -7,7 +7,7 @@ use nix::errno::Errno;
 use nix::fcntl::OFlag;
 
 use super::layout::Layout;
-use super::mounts::{self, Action, Roots};
+use super::mounts::{self, Roots};
 
 /// dnotify, since inotify allows a user only 128 instances and takes milliseconds to close.
 const ON_EVERY_NEW_NAME: libc::c_ulong = 0x8000_0000 | 0x4 | 0x10;
@@ -49,11 +49,7 @@ impl Covers<'_> {
                 Err(_) => return Err(cover.start),
             }
             for step in &self.layout.steps[cover.clone()] {
-                let applied = match step.action {
-                    Action::Allow(_) => Ok(()),
-                    _ => self.roots.apply(step),
-                };
-                if applied.is_err_and(|cause| cause != Errno::ENOENT) {
+                if self.roots.apply(step).is_err_and(|cause| cause != Errno::ENOENT) {
                     return Err(cover.start);
                 }
             }

@@ -62,19 +62,21 @@ impl Init {
     fn serve(&mut self) -> Result<Message, Message> {
         let (channel, ruleset) = (self.channel.as_fd(), self.command.ruleset.as_fd());
         // Other runs' channels are among these, and would miss their Leash's death.
-        close_all_but(&self.kept, ruleset);
-        let signals = watch_signals().map_err(Message::failure(Kind::ConfineFailed))?;
+        let signals = close_all_but(&self.kept, ruleset).and_then(|()| watch_signals());
+        let signals = signals.map_err(Message::failure(Kind::ConfineFailed))?;
         // With a group of its own, the command gets these from Leash.
         let missed = typed_so_far().filter(|_| !self.command.own_group);
         let (command, roots) = starter::start(&self.command, channel, &mut self.stack, |pid| {
             missed.for_each(|signal| send(signal as i32, pid.as_raw(), false));
             map_user(&self.user_map, &self.group_map)
-                .map_err(Message::failure(Kind::UserNamespaceFailed))?;
+                .map_err(Message::failure(Kind::NamespaceFailed))?;
             build_root(&self.layout, ruleset)
         })?;
         // Held here, a pipe would stay open after the command had closed it.
         let streams = self.command.streams.iter().map(AsRawFd::as_raw_fd);
-        streams.chain(self.command.inherited.iter().copied()).for_each(|fd| close_range(fd, fd));
+        for fd in streams.chain(self.command.inherited.iter().copied()) {
+            let _ = close_range(fd, fd);
+        }
         let _ = Message(Kind::Started, 0, 0).send(channel, None);
 
         let (layout, watches) = (&self.layout, &mut self.watches[..]);
@@ -103,7 +105,7 @@ fn build_root<'a>(layout: &Layout, ruleset: BorrowedFd<'a>) -> Result<Roots<'a>,
         roots.pin(path).map_err(failed(Kind::PinFailed, number))?;
     }
     umask(users_mask);
-    Ok(roots)
+    Ok(Roots { ruleset: None, ..roots })
 }
 
 /// Returns the run's last message.
@@ -190,23 +192,25 @@ fn write(path: &CStr, text: &str) -> nix::Result<()> {
     nix::unistd::write(file, text.as_bytes()).map(drop)
 }
 
-fn close_all_but(kept: &[RawFd], filler: BorrowedFd) {
+fn close_all_but(kept: &[RawFd], filler: BorrowedFd) -> nix::Result<()> {
     let mut first = 0;
     for fd in kept {
-        close_range(first, fd - 1);
+        close_range(first, fd - 1)?;
         first = fd + 1;
     }
-    close_range(first, RawFd::MAX);
+    close_range(first, RawFd::MAX)?;
     // The command's streams go to 0, 1 and 2, so nothing that it needs may be opened there.
     for number in 0..3 {
         // SAFETY: the number has just been closed, so nothing owns it.
-        unsafe { libc::dup3(filler.as_raw_fd(), number, libc::O_CLOEXEC) };
+        Errno::result(unsafe { libc::dup3(filler.as_raw_fd(), number, libc::O_CLOEXEC) })?;
     }
+    Ok(())
 }
 
-fn close_range(first: RawFd, last: RawFd) {
+fn close_range(first: RawFd, last: RawFd) -> nix::Result<()> {
     if first <= last {
         // SAFETY: the init never returns, so the owners of these descriptors never use them again.
-        unsafe { libc::syscall(libc::SYS_close_range, first, last, 0) };
+        Errno::result(unsafe { libc::syscall(libc::SYS_close_range, first, last, 0) })?;
     }
+    Ok(())
 }

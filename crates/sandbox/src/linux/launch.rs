@@ -17,6 +17,7 @@ use nix::unistd::{Pid, getegid, geteuid, ttyname};
 
 use super::channel::{self, Kind, Message};
 use super::confine::{Command, Strings};
+use super::failure::{explain, fork_failed};
 use super::init::Init;
 use super::kernel::Landlock;
 use super::layout::{self, Inputs, Layout};
@@ -67,7 +68,9 @@ pub(crate) fn spawn(
                 receive(Handover::Notifications(fd))?
             }
             Err(Errno::EINTR) => {}
-            Ok(Some((failure, _))) => return Err(sandbox.explain(failure, plan, &program)),
+            Ok(Some((failure, _))) => {
+                return Err(explain(failure, &sandbox.layout, plan, &program));
+            }
             Ok(None) => return Err(Error::Unavailable("its first process was killed".to_owned())),
             Err(cause) => return Err(Error::io("hear from the sandbox", cause)),
         }
@@ -149,25 +152,7 @@ fn fork(init: &mut Init) -> Result<Pid, Error> {
         init.run();
     }
     let _ = callers_mask.thread_set_mask();
-    forked.map(|pid| Pid::from_raw(pid as i32)).map_err(|cause| match cause {
-        Errno::EAGAIN | Errno::ENOMEM => Error::io("start a process", cause),
-        _ => namespaces_refused(cause),
-    })
-}
-
-fn namespaces_refused(cause: Errno) -> Error {
-    let is_on = |setting: &str| std::fs::read(setting).is_ok_and(|text| text.starts_with(b"1"));
-    let fix = if nix::sys::prctl::get_no_new_privs() == Ok(true) {
-        "Sandboxes don't nest, and this process is already in one. Run Leash outside it, or run \
-         the command without Leash"
-    } else if is_on("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") {
-        "AppArmor restricts them here. Give leash a profile with `userns,`, or run: sudo sysctl \
-         kernel.apparmor_restrict_unprivileged_userns=0"
-    } else {
-        "Allow them with the sysctls user.max_user_namespaces and kernel.unprivileged_userns_clone, \
-         or in your container's settings"
-    };
-    Error::Unavailable(format!("user namespaces were refused ({}). {fix}", cause.desc()))
+    forked.map(|pid| Pid::from_raw(pid as i32)).map_err(fork_failed)
 }
 
 fn strings(texts: impl Iterator<Item = impl AsRef<OsStr>>) -> Result<Strings, Error> {
@@ -190,35 +175,6 @@ struct Sandbox {
 }
 
 impl Sandbox {
-    fn explain(&self, Message(kind, cause, number): Message, plan: &Plan, program: &Path) -> Error {
-        let cause = Errno::from_raw(cause);
-        let unmounted = |path: PathBuf| {
-            let next = if path == Path::new("/proc") {
-                "A container has to leave /proc unmasked"
-            } else {
-                "If it changed while Leash was starting, try again"
-            };
-            Error::unenforceable(&path, format!("mounting it failed ({}). {next}", cause.desc()))
-        };
-        match kind {
-            Kind::UserNamespaceFailed => namespaces_refused(cause),
-            Kind::StepFailed if number == 0 => namespaces_refused(cause),
-            Kind::StepFailed => unmounted(self.step_path(number)),
-            Kind::PinFailed => unmounted(absolute(&self.layout.pins[number as usize])),
-            Kind::NetworkFailed => Error::Unavailable(format!(
-                "the run's own network could not be set up ({}). Check the sysctl \
-                 user.max_net_namespaces",
-                cause.desc()
-            )),
-            Kind::FolderFailed => Error::at("enter", &plan.site.cwd, cause),
-            Kind::ExecFailed => crate::launch::cannot_run(plan, program, cause.into()),
-            _ => Error::Unavailable(format!(
-                "Landlock or seccomp could not be applied ({}). Run `leash doctor`",
-                cause.desc()
-            )),
-        }
-    }
-
     /// An init that has ended needs no telling.
     fn tell(&self, message: Message) -> io::Result<()> {
         match message.send(self.channel.as_fd(), None) {
@@ -226,14 +182,6 @@ impl Sandbox {
             sent => Ok(sent?),
         }
     }
-
-    fn step_path(&self, number: i32) -> PathBuf {
-        absolute(&self.layout.steps[number as usize].path)
-    }
-}
-
-fn absolute(path: &CString) -> PathBuf {
-    Path::new("/").join(OsStr::from_bytes(path.as_bytes()))
 }
 
 impl Process for Sandbox {
@@ -262,7 +210,8 @@ impl Process for Sandbox {
                     }
                 },
                 Ok(Some((Message(Kind::CoverLost, _, step), _))) => {
-                    (self.lost_cover, self.status) = (Some(self.step_path(step)), Some(killed));
+                    (self.lost_cover, self.status) =
+                        (Some(self.layout.step_path(step)), Some(killed));
                 }
                 Ok(Some(_)) | Err(Errno::EINTR) => {}
                 Ok(None) => self.status = Some(killed),

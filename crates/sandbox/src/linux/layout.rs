@@ -32,6 +32,20 @@ pub(super) struct Layout {
     pub watched: Vec<CString>,
 }
 
+impl Layout {
+    pub fn step_path(&self, number: i32) -> PathBuf {
+        absolute(&self.steps[number as usize].path)
+    }
+
+    pub fn pin_path(&self, number: i32) -> PathBuf {
+        absolute(&self.pins[number as usize])
+    }
+}
+
+fn absolute(path: &CString) -> PathBuf {
+    Path::new("/").join(OsStr::from_bytes(path.as_bytes()))
+}
+
 pub(super) struct Inputs<'a> {
     pub policy: &'a Policy,
     pub paths: &'a Paths,

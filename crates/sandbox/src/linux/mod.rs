@@ -11,6 +11,7 @@
 mod channel;
 mod confine;
 mod covers;
+mod failure;
 mod init;
 mod kernel;
 mod launch;

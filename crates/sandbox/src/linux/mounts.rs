@@ -49,7 +49,8 @@ pub(super) enum Source {
 pub(super) struct Roots<'a> {
     pub host: OwnedFd,
     pub new: OwnedFd,
-    pub ruleset: BorrowedFd<'a>,
+    /// `None` once the command has started, since no later rule would reach it.
+    pub ruleset: Option<BorrowedFd<'a>>,
 }
 
 impl<'a> Roots<'a> {
@@ -65,7 +66,7 @@ impl<'a> Roots<'a> {
         let new = detached(source, *attributes, host.as_fd(), host.as_fd())?;
         attach(new.as_fd(), host.as_fd())?;
         kernel::allow(ruleset, new.as_fd(), *access)?;
-        Ok(Self { host, new, ruleset })
+        Ok(Self { host, new, ruleset: Some(ruleset) })
     }
 
     pub fn apply(&self, step: &Step) -> nix::Result<()> {
@@ -85,9 +86,11 @@ impl<'a> Roots<'a> {
             Action::Mount { source, attributes, access } => {
                 let mount = detached(source, *attributes, self.host.as_fd(), self.new.as_fd())?;
                 attach(mount.as_fd(), place()?.as_fd())?;
-                kernel::allow(self.ruleset, mount.as_fd(), *access)
+                self.ruleset.map_or(Ok(()), |rules| kernel::allow(rules, mount.as_fd(), *access))
             }
-            Action::Allow(access) => kernel::allow(self.ruleset, place()?.as_fd(), *access),
+            Action::Allow(access) => {
+                self.ruleset.map_or(Ok(()), |rules| kernel::allow(rules, place()?.as_fd(), *access))
+            }
             Action::Freeze => set_attributes(place()?.as_fd(), libc::MOUNT_ATTR_RDONLY, 0, false),
         }
     }

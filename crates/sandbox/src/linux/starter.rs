@@ -2,13 +2,15 @@
 //! long as the root does, so it prepares them while the init builds that.
 //!
 //! It shares the init's memory until the exec, which saves copying it, and so it shares `errno`.
-//! Until it is handed the root, it therefore makes no call that is expected to fail.
+//! Until it is handed the root it therefore makes no call that is expected to fail, and after that
+//! the init makes none.
 
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{SigSet, Signal, kill};
 use nix::sys::wait::waitpid;
 use nix::unistd::Pid;
@@ -17,8 +19,12 @@ use super::channel::{self, Kind, Message};
 use super::confine::Command;
 use super::mounts::Roots;
 
-/// Whether Ctrl+Z came before the exec. Each init has a copy of its own.
-static STOP_PUT_OFF: AtomicBool = AtomicBool::new(false);
+/// These wait until after the exec. A stopped starter would leave Leash waiting, and the terminal
+/// with it. Its core dump would put the caller's memory, with every variable, in the project.
+const PUT_OFF: [Signal; 4] = [Signal::SIGQUIT, Signal::SIGTSTP, Signal::SIGTTIN, Signal::SIGTTOU];
+
+/// A bit for each of those that has come. Each init has a copy of its own.
+static CAME_EARLY: AtomicU32 = AtomicU32::new(0);
 
 struct Starter<'a> {
     command: &'a Command,
@@ -38,37 +44,53 @@ pub(super) fn start<'r>(
     let (link, starters_end) = channel::pair().map_err(failed)?;
     let starter = Starter { command, channel, link: starters_end.as_fd() };
     let (top, flags) = (stack.as_mut_ptr_range().end.cast(), libc::CLONE_VM | libc::SIGCHLD);
-    // SAFETY: the stack is aligned and the child's alone. The child only reads `starter`, and this
-    // function does not return until it has exec'd or ended.
+    // SAFETY: the stack is aligned and the child's alone. Beyond it the child writes only `errno`
+    // and an atomic. It reads `starter`, and this function returns once it has exec'd or ended.
     let pid = unsafe { libc::clone(run, top, flags, (&raw const starter).cast_mut().cast()) };
-    let pid = Pid::from_raw(Errno::result(pid).map_err(failed)?);
+    let pid = Pid::from_raw(Errno::result(pid).map_err(Message::failure(Kind::ForkFailed))?);
     // The starter has its own copy.
     drop(starters_end);
 
     let started = build(pid).and_then(|roots| {
-        let sent = Message(Kind::Root, 0, 0).send(link.as_fd(), Some(roots.new.as_raw_fd()));
-        // A starter that has failed has hung up, and left its reason to be read.
-        sent.or_else(|cause| if has_hung_up(cause) { Ok(()) } else { Err(failed(cause)) })?;
-        loop {
-            match Message::receive(link.as_fd(), true) {
-                Ok(None) => return Ok((pid, roots)),
-                Ok(Some((failure, _))) => return Err(failure),
-                Err(Errno::EINTR) => {}
-                Err(cause) => return Err(failed(cause)),
-            }
-        }
+        let failure = hand_root(roots.new.as_fd(), link.as_fd(), channel).map_err(failed)?;
+        failure.map_or(Ok((pid, roots)), Err)
     });
     if started.is_err() {
         let _ = kill(pid, Signal::SIGKILL);
         let _ = waitpid(pid, None);
-    } else if STOP_PUT_OFF.load(Ordering::Acquire) {
-        let _ = kill(pid, Signal::SIGTSTP);
+    } else {
+        let came = CAME_EARLY.load(Ordering::Acquire);
+        for signal in PUT_OFF.into_iter().filter(|signal| came & 1 << *signal as u32 != 0) {
+            let _ = kill(pid, signal);
+        }
     }
     started
 }
 
-fn has_hung_up(cause: Errno) -> bool {
-    matches!(cause, Errno::EPIPE | Errno::ECONNRESET)
+/// Waits for the exec, and returns the starter's failure if it has one. Gives up if Leash has gone.
+fn hand_root(
+    root: BorrowedFd,
+    link: BorrowedFd,
+    channel: BorrowedFd,
+) -> nix::Result<Option<Message>> {
+    let watch_leash = |timeout: PollTimeout| {
+        let mut ends =
+            [PollFd::new(channel, PollFlags::empty()), PollFd::new(link, PollFlags::POLLIN)];
+        poll(&mut ends, timeout)?;
+        if ends[0].any() == Some(false) { Ok(()) } else { Err(Errno::EPIPE) }
+    };
+    watch_leash(PollTimeout::ZERO)?;
+    match Message(Kind::Root, 0, 0).send(link, Some(root.as_raw_fd())) {
+        // A starter that has failed has hung up, and left its reason to be read.
+        Err(Errno::EPIPE | Errno::ECONNRESET) => {}
+        sent => sent?,
+    }
+    loop {
+        match watch_leash(PollTimeout::NONE).and_then(|()| Message::receive(link, true)) {
+            Err(Errno::EINTR) => {}
+            answer => return Ok(answer?.map(|(failure, _)| failure)),
+        }
+    }
 }
 
 extern "C" fn run(starter: *mut libc::c_void) -> libc::c_int {
@@ -104,7 +126,9 @@ fn reset_handlers() {
             let wanted = match (signal, current.sa_sigaction) {
                 (libc::SIGPIPE, _) => libc::SIG_DFL,
                 (_, libc::SIG_IGN) => libc::SIG_IGN,
-                (libc::SIGTSTP, _) => put_off_stop as *const () as libc::sighandler_t,
+                _ if PUT_OFF.iter().any(|one| *one as libc::c_int == signal) => {
+                    put_off as *const () as libc::sighandler_t
+                }
                 _ => libc::SIG_DFL,
             };
             if wanted != current.sa_sigaction {
@@ -114,8 +138,7 @@ fn reset_handlers() {
     }
 }
 
-/// Stopped before its exec, the starter would leave the init and Leash waiting for ever, and the
-/// terminal with them. The exec takes this handler away.
-extern "C" fn put_off_stop(_: libc::c_int) {
-    STOP_PUT_OFF.store(true, Ordering::Release);
+/// The exec takes this handler away.
+extern "C" fn put_off(signal: libc::c_int) {
+    CAME_EARLY.fetch_or(1 << signal, Ordering::Release);
 }
