@@ -149,6 +149,14 @@ fn a_fault_in_another_projects_entry_is_found() {
 }
 
 #[test]
+fn the_decoys_of_a_killed_check_are_removed_by_the_next() {
+    let left = ["/tmp", "/var/tmp"]
+        .map(|parent| tempfile::Builder::new().prefix("leash-decoys-").tempdir_in(parent).unwrap());
+    World::new().leash(&["doctor"]);
+    assert!(left.iter().all(|folder| !folder.path().exists()));
+}
+
+#[test]
 fn other_words_are_bad_usage() {
     let world = World::new();
     world.leash(&["doctor", "--jsn"]).exits(2).says("--json").prints("");

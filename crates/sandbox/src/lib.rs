@@ -68,7 +68,7 @@ pub mod internal {
     pub use crate::resolve::volumes::on_host;
     pub use crate::seatbelt::{ProfileOptions, compile, path_filter};
     pub use crate::site::{Site, Variables};
-    pub use crate::temp::ensure_not_nested;
+    pub use crate::temp::{ensure_not_nested, is_nested};
     pub use crate::why::{Explanation, why};
 
     pub mod agents {

@@ -1,8 +1,9 @@
 //! A run's private temporary folder.
 
+use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use leash_policy::text::printable;
@@ -21,12 +22,16 @@ fn all_runs() -> PathBuf {
     format!("{PARENT}/leash-{}", geteuid()).into()
 }
 
-/// Fails inside another run, which shows in the user's own temporary folders being out of sight.
-/// Checked early, since whatever failed next would name the wrong cause.
-pub fn ensure_not_nested() -> Result<(), Error> {
+/// Whether this is inside a run, which shows in the user's own temporary folders being out of sight.
+pub fn is_nested() -> bool {
     let folder = all_runs();
     let is_ours = || folder.metadata().is_ok_and(|found| found.uid() == geteuid().as_raw());
-    if fs::read_dir(&folder).is_err_and(|e| e.kind() == ErrorKind::PermissionDenied) && is_ours() {
+    fs::read_dir(&folder).is_err_and(|e| e.kind() == ErrorKind::PermissionDenied) && is_ours()
+}
+
+/// Checked early, since whatever failed next would name the wrong cause.
+pub fn ensure_not_nested() -> Result<(), Error> {
+    if is_nested() {
         return Err(Error::Unavailable(
             "sandboxes don't nest, and this is already inside one. Run the command without `leash`"
                 .to_owned(),
@@ -76,26 +81,51 @@ impl TempFolder {
 
     fn try_create(path: &Path) -> io::Result<Option<Self>> {
         DirBuilder::new().mode(0o700).create(path)?;
-        let lock = match File::open(path) {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
-            opened => opened?,
-        };
-        lock.lock()?;
-        Ok(path.exists().then(|| Self { path: path.to_owned(), _lock: lock }))
+        Ok(hold(path)?.map(|lock| Self { path: path.to_owned(), _lock: lock }))
     }
 
     /// Removes the folders of runs that were killed.
     pub fn sweep_others(&self) {
-        let entries = self.path.parent().and_then(|parent| fs::read_dir(parent).ok());
-        for path in entries.into_iter().flatten().flatten().map(|entry| entry.path()) {
-            let is_kept = path.as_os_str().as_encoded_bytes().ends_with(KEPT.as_bytes());
-            let is_a_runs = !is_kept && path != self.path && !path.is_symlink() && path.is_dir();
-            match is_a_runs.then(|| File::open(&path)) {
-                Some(Ok(lock)) if lock.try_lock().is_ok() => remove(&path),
-                _ => {}
-            }
+        let is_anothers = |name: &OsStr| {
+            !name.as_encoded_bytes().ends_with(KEPT.as_bytes()) && !self.path.ends_with(name)
+        };
+        self.path.parent().into_iter().for_each(|parent| sweep(parent, is_anothers, remove));
+    }
+}
+
+/// Locks a new folder against [`sweep`]. `None` means that it was swept first.
+pub(crate) fn hold(path: &Path) -> io::Result<Option<File>> {
+    let lock = match open_folder(path) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
+        opened => opened?,
+    };
+    lock.lock()?;
+    Ok(path.exists().then_some(lock))
+}
+
+/// Calls `remove` on each of the user's folders in `parent` that has such a name and is not held.
+pub(crate) fn sweep(parent: &Path, is_named: impl Fn(&OsStr) -> bool, remove: impl Fn(&Path)) {
+    let entries = fs::read_dir(parent).into_iter().flatten().flatten();
+    for path in entries.filter(|entry| is_named(&entry.file_name())).map(|entry| entry.path()) {
+        // A command can take its own folder's permissions away.
+        let folder = open_folder(&path).or_else(|cause| match cause.kind() {
+            ErrorKind::PermissionDenied if allow_owner(&path).is_ok() => open_folder(&path),
+            _ => Err(cause),
+        });
+        let Ok(folder) = folder else { continue };
+        let is_ours = folder.metadata().is_ok_and(|found| found.uid() == geteuid().as_raw());
+        if is_ours && folder.try_lock().is_ok() {
+            remove(&path);
         }
     }
+}
+
+fn open_folder(path: &Path) -> io::Result<File> {
+    File::options().read(true).custom_flags(libc::O_DIRECTORY | libc::O_NOFOLLOW).open(path)
+}
+
+fn allow_owner(folder: &Path) -> nix::Result<()> {
+    fchmodat(AT_FDCWD, folder, Mode::S_IRWXU, FchmodatFlags::NoFollowSymlink)
 }
 
 impl Drop for TempFolder {
@@ -131,7 +161,7 @@ fn remove(path: &Path) {
 }
 
 fn open_up(folder: &Path) {
-    let _ = fchmodat(AT_FDCWD, folder, Mode::S_IRWXU, FchmodatFlags::NoFollowSymlink);
+    let _ = allow_owner(folder);
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             open_up(&entry.path());

@@ -1,6 +1,7 @@
 //! A throwaway home full of decoys.
 
-use std::fs;
+use std::ffi::OsStr;
+use std::fs::{self, File};
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -10,6 +11,9 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use crate::site::Variables;
+use crate::temp;
+
+const PREFIX: &str = "leash-decoys-";
 
 const FILES: &[&str] = &[
     "file",
@@ -72,17 +76,16 @@ pub struct Fixture {
     shared: PathBuf,
     server: TcpListener,
     _sockets: Vec<UnixListener>,
-    _folders: [TempDir; 2],
+    _folders: [(TempDir, File); 2],
 }
 
 impl Fixture {
     pub fn new() -> io::Result<Self> {
-        let make = |parent: &str| tempfile::Builder::new().prefix("leash-check").tempdir_in(parent);
         // The home is not under /tmp, which every run may write.
-        let folders = [make("/var/tmp")?, make("/tmp")?];
+        let folders = [held_folder("/var/tmp")?, held_folder("/tmp")?];
         let mut fixture = Self {
-            home: folders[0].path().canonicalize()?,
-            shared: folders[1].path().canonicalize()?,
+            home: folders[0].0.path().canonicalize()?,
+            shared: folders[1].0.path().canonicalize()?,
             server: TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?,
             _sockets: Vec::new(),
             _folders: folders,
@@ -136,5 +139,17 @@ impl Fixture {
         write(".git/worktrees/linked/gitdir", "../../../../linked/.git\n")?;
         symlink("../.ssh/id_ed25519", self.path("link-to-key"))?;
         symlink("conf/key", self.path("link-in-project"))
+    }
+}
+
+/// Makes a folder in `parent`, and first removes those of checks that were killed.
+fn held_folder(parent: &str) -> io::Result<(TempDir, File)> {
+    let is_decoys = |name: &OsStr| name.as_encoded_bytes().starts_with(PREFIX.as_bytes());
+    temp::sweep(parent.as_ref(), is_decoys, |folder| _ = fs::remove_dir_all(folder));
+    loop {
+        let folder = tempfile::Builder::new().prefix(PREFIX).tempdir_in(parent)?;
+        if let Some(lock) = temp::hold(folder.path())? {
+            return Ok((folder, lock));
+        }
     }
 }
