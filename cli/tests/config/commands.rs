@@ -186,6 +186,13 @@ fn a_kill_leaves_the_old_file_or_the_new() {
         child.wait().unwrap();
         assert!(["", "A = \"1\"\n"].contains(&world.read(CONFIG).strip_prefix(&old).unwrap()));
     }
+    // The kernel kills this one for certain, in the middle of its write.
+    world.config(&old);
+    let leash = world.program("leash");
+    world.shell(&format!("ulimit -f 1; ! '{}' config env set A=1", leash.display()));
+    assert_eq!(world.shell("ls -A ~/.config/leash").lines().count(), 2);
+    assert_eq!(world.read(CONFIG), old);
+
     config(&world, "env set B=1").succeeds();
     assert_eq!(world.shell("ls -A ~/.config/leash"), "config.toml\n");
 }

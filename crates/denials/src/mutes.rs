@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use leash_policy::text;
@@ -116,10 +116,12 @@ impl Mutes {
     }
 
     fn save(&self, state: &Path) -> io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(state)?;
+        // Only the holder of the lock uses it, so the next save replaces one that a crash left.
+        let staged = state.join("mutes.new");
+        let mut options = File::options();
+        let mut file = options.write(true).create(true).truncate(true).mode(0o600).open(&staged)?;
         file.write_all(&serde_json::to_vec_pretty(self)?)?;
-        file.as_file().sync_all()?;
-        file.persist(Self::path(state))?;
-        Ok(())
+        file.sync_all()?;
+        fs::rename(staged, Self::path(state))
     }
 }

@@ -36,6 +36,16 @@ fn edits_at_the_same_time_are_all_kept() {
 }
 
 #[test]
+fn what_a_killed_save_left_is_gone_after_the_next() {
+    let state = tempfile::tempdir().unwrap();
+    let staged = state.path().join("mutes.new");
+    fs::write(&staged, "{ half".repeat(100)).unwrap();
+    Mutes::add(state.path(), mute(None, "/a")).unwrap();
+    assert_eq!(Mutes::load(state.path()).unwrap().all().len(), 1);
+    assert!(!staged.exists());
+}
+
+#[test]
 fn a_damaged_file_is_named_and_left_alone() {
     let state = tempfile::tempdir().unwrap();
     fs::write(Mutes::path(state.path()), "{ oops").unwrap();
