@@ -4,10 +4,22 @@ use std::path::{Component, Path, PathBuf};
 
 use leash_config::{Config, Mode, Volume};
 use leash_policy::{Access, Origin};
-use leash_sandbox::internal::{Directive, Request, Site};
+use leash_sandbox::internal::{Directive, Request, Site, is_nested};
 
 use crate::args::Arguments;
 use crate::failure::Failure;
+
+/// Where a question about runs was typed. Inside one, the settings and most paths look absent, so
+/// any answer would be wrong.
+pub fn site_outside_runs() -> Result<Site, Failure> {
+    if is_nested() {
+        return Err(Failure::failed(
+            "this is inside a sandbox, where Leash's settings and journals are hidden. Run it in \
+             another terminal",
+        ));
+    }
+    Ok(Site::here()?)
+}
 
 /// The request for a run at `site`. The user typed its paths at `typed_at`, which is somewhere
 /// else under `--worktree`.

@@ -30,10 +30,11 @@ pub fn main(program: Program, arguments: Arguments) -> Result<i32, Failure> {
             "there is no command to run. Try `leash cargo test`, or see leash --help",
         ));
     }
-    let typed_at = Site::here()?;
-    if !arguments.print_profile {
-        ensure_not_nested()?;
-    }
+    let typed_at = if arguments.print_profile {
+        request::site_outside_runs()?
+    } else {
+        ensure_not_nested().and_then(|()| Site::here())?
+    };
     let mut worktree = arguments
         .worktree
         .as_ref()

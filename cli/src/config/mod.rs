@@ -20,7 +20,10 @@ use crate::request;
 
 pub fn main(arguments: &[OsString]) -> Result<i32, Failure> {
     let (action, global) = args::parse(arguments)?;
-    let site = Site::here()?;
+    let site = match action {
+        Action::Help | Action::Path => Site::here()?,
+        _ => request::site_outside_runs()?,
+    };
     match action {
         Action::Help => print(args::HELP)?,
         Action::Path => print(&format!("{}\n", site.context().config_file().display()))?,

@@ -16,7 +16,7 @@ use leash_policy::{HostError, Platform};
 use leash_sandbox::internal::{Request, Site, resolve, watch};
 
 use crate::failure::Failure;
-use crate::output;
+use crate::{output, request};
 use arguments::{Arguments, Form, HELP};
 pub use listing::Listing;
 use review::Review;
@@ -54,7 +54,7 @@ pub fn main(words: &[OsString]) -> Result<i32, Failure> {
     let Some(Arguments { form, from }) = Arguments::parse(words)? else {
         return output::print(HELP).map(|()| 0);
     };
-    let site = Site::here()?;
+    let site = request::site_outside_runs()?;
     let context = site.context();
     let settings = Config::load(&context)?.settings(&site.place())?;
     let project = settings.project_folder.clone();

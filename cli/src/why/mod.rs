@@ -7,7 +7,7 @@ use std::path::Path;
 
 use leash_policy::Access;
 use leash_policy::text::printable;
-use leash_sandbox::internal::{Backend, Plan, Site, resolve, why};
+use leash_sandbox::internal::{Backend, Plan, resolve, why};
 
 use crate::args::flags::nearest;
 use crate::args::{self, Parsed};
@@ -50,7 +50,7 @@ pub fn main(words: &[OsString]) -> Result<i32, Failure> {
     }
     arguments.command = command;
 
-    let typed_at = Site::here()?;
+    let typed_at = request::site_outside_runs()?;
     let worktree = arguments
         .worktree
         .as_ref()

@@ -6,6 +6,8 @@ use std::process::Stdio;
 
 use crate::support::{Ran, SECRET, World, eventually};
 
+const QUESTIONS: [&str; 4] = ["why read .", "config show", "denials", "--print-profile"];
+
 fn in_shell(world: &World, script: &str) -> Ran {
     Ran::from(world.command("sh").args(["-c", script]).env("LEASH", world.program("leash")))
 }
@@ -25,8 +27,10 @@ fn two_hundred_runs_at_once_are_all_confined() {
     let (gate, opener) = std::io::pipe().unwrap();
     let script =
         "echo $TMPDIR >> started; cat; cat ~/notes >> leaked 2>/dev/null; touch $TMPDIR/file";
-    let start = |_| {
-        world.leash_command(&["sh", "-c", script]).stdin(gate.try_clone().unwrap()).spawn().unwrap()
+    let networks = [&[][..], &["--no-network"], &["--allow-host", "example.com"]];
+    let start = |number: usize| {
+        let mut run = world.leash_command(networks[number % networks.len()]);
+        run.args(["sh", "-c", script]).stdin(gate.try_clone().unwrap()).spawn().unwrap()
     };
     let runs: Vec<_> = (0..200).map(start).collect();
     let started = || std::fs::read_to_string(world.path("started")).unwrap_or_default();
@@ -39,11 +43,12 @@ fn two_hundred_runs_at_once_are_all_confined() {
 
 #[test]
 fn after_leash_is_killed_the_next_run_clears_up() {
-    let world = World::new();
+    // Root could open the folder whatever its mode.
+    let world = World::for_each_user().pop().unwrap();
     world.init_git();
     let linger = if cfg!(target_os = "linux") { "setsid sleep 600 & sleep 600" } else { "sleep 2" };
-    let mut run =
-        world.leash_command(&["sh", "-c", &format!("touch $TMPDIR/file; echo $TMPDIR; {linger}")]);
+    let script = format!("touch $TMPDIR/file; chmod 0 $TMPDIR; echo $TMPDIR; {linger}");
+    let mut run = world.leash_command(&["sh", "-c", &script]);
     let mut run = run.stdout(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(run.stdout.take().unwrap()).lines();
     let temp = lines.next().unwrap().unwrap();
@@ -51,16 +56,17 @@ fn after_leash_is_killed_the_next_run_clears_up() {
     run.wait().unwrap();
     // Every process of the run holds this pipe, so its end shows that none is left.
     assert!(lines.next().is_none());
+    // Another test's run may be in the middle of removing it.
     eventually("the sweep", || world.leash(&["true"]).code == 0 && !Path::new(&temp).exists());
     assert_eq!(world.shell("git status --porcelain"), "");
 }
 
 #[test]
 fn a_deleted_working_directory_is_one_message() {
-    one_message(
-        in_shell(&World::new(), "mkdir gone; cd gone; rmdir ../gone; $LEASH true"),
-        "working directory",
-    );
+    for words in ["true"].iter().chain(&QUESTIONS) {
+        let script = format!("mkdir gone; cd gone; rmdir ../gone; $LEASH {words}");
+        one_message(in_shell(&World::new(), &script), "working directory");
+    }
 }
 
 #[test]
@@ -75,7 +81,9 @@ fn with_no_home_variable_the_accounts_home_is_guarded() {
             && ran.stdout.contains(home.file_name().unwrap().to_str().unwrap()),
         "{ran:#?}"
     );
-    one_message(in_shell(&world, "HOME=relative $LEASH true"), "Set HOME");
+    for words in ["true"].iter().chain(&QUESTIONS) {
+        one_message(in_shell(&world, &format!("HOME=relative $LEASH {words}")), "Set HOME");
+    }
     in_shell(&world, "HOME=/dev/null/none $LEASH echo ran").succeeds().prints("ran\n").is_quiet();
 }
 
@@ -92,10 +100,12 @@ fn a_closed_or_full_standard_output_is_no_panic() {
     let world = World::new();
     in_shell(&world, "$LEASH touch marker <&- >&- 2>&-").succeeds();
     assert!(world.path("marker").exists());
-    for arguments in [&["--help"][..], &["--print-profile"], &["why", "read", "."]] {
+    for arguments in ["--help"].iter().chain(&QUESTIONS) {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        Ran::from(world.leash_command(arguments).stdout(writer)).succeeds().is_quiet();
+        let arguments: Vec<_> = arguments.split(' ').collect();
+        let ran = Ran::from(world.leash_command(&arguments).stdout(writer)).succeeds();
+        assert!(!ran.stderr.contains("pipe"), "{ran:#?}");
     }
     if cfg!(target_os = "linux") {
         one_message(in_shell(&world, "$LEASH --help > /dev/full"), "standard output");
@@ -114,6 +124,9 @@ fn leash_inside_leash_is_one_message() {
         }
     }
     assert!(!world.path("marker").exists());
+    for words in ["config env set A=1"].iter().chain(&QUESTIONS) {
+        one_message(world.confined(&["+x", leash], &format!("{leash} {words}")), "are hidden");
+    }
 }
 
 #[test]
@@ -122,4 +135,6 @@ fn too_many_rules_are_refused() {
     let names: Vec<_> = (0..5000).map(|number| number.to_string()).collect();
     let arguments: Vec<_> = names.iter().flat_map(|name| ["-r", name]).chain(["true"]).collect();
     one_message(world.leash(&arguments), "the limit is 4096");
+    world.config(&format!("[leash.deny]\nread = {names:?}\n"));
+    one_message(world.leash(&["true"]), "the limit is 4096");
 }
