@@ -4,7 +4,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig(({ mode }) => ({
   plugins: [svelte()],
   // Safari 16 is the web view of macOS 13. The content security policy refuses inlined images.
-  build: { target: "safari16", assetsInlineLimit: 0, modulePreload: false },
+  build: { target: "safari16", assetsInlineLimit: 0, modulePreload: false, license: true },
   test: {
     include: [mode === "tools" ? "e2e/tools/*.ts" : "e2e/*.test.ts"],
     fileParallelism: false,

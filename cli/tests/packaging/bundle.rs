@@ -17,6 +17,8 @@ fn machine(system: &str) -> World {
     ));
     world.write("scripts/app-tools.sh", "build_ui() { :; }\n");
     world.script("packaging/universal", &format!("mkdir -p dist && ln -s '{programs}' dist/macos"));
+    world.script("packaging/notices", "echo \"$@\"");
+    world.write("ui/dist/.vite/license.md", "the window's\n");
     world.script("~/bin/uname", &format!("echo {system}"));
     for name in ["rustup", "ditto", "codesign", "lipo", "xcrun"] {
         world.script(format!("~/bin/{name}"), &format!("echo {name} \"$@\" >> ~/calls"));
@@ -24,6 +26,7 @@ fn machine(system: &str) -> World {
     let bundler = format!(
         r#"env | grep ^APPLE_ | sort > ~/credentials
         ls dist/stage/bin > ~/sidecars
+        cp dist/stage/share/doc/leash/THIRD-PARTY-NOTICES ~/notices
         folder=$CARGO_TARGET_DIR/universal-apple-darwin/release/bundle/dmg
         mkdir -p "$folder" && echo image > "$folder/Leash_{VERSION}_universal.dmg""#
     );
@@ -55,6 +58,7 @@ fn with_empty_secrets_the_signature_is_ad_hoc() {
     assert_eq!(world.read("~/credentials"), "APPLE_SIGNING_IDENTITY=-\n");
     assert!(!world.read("~/calls").contains("xcrun"));
     assert_eq!(world.read(format!("dist/Leash-{VERSION}.dmg")), "image\n");
+    assert_eq!(world.read("~/notices"), "leash-cli leash-app\nthe window's\n");
     for target in ["aarch64", "x86_64", "universal"] {
         assert!(world.read("~/sidecars").contains(&format!("leash-trace-{target}-apple-darwin\n")));
     }
