@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::ExitStatus;
 
 use leash_denials::{Recorder, RunInfo};
-use leash_policy::text::{shell_word, short_path};
+use leash_policy::text::{shell_path, short_path};
 use leash_policy::{Access, Platform, Policy};
 use leash_sandbox::exit_code;
 use leash_sandbox::internal::{
@@ -145,7 +145,7 @@ fn explain_hidden_argument(site: &Site, policy: &Policy, command: &[OsString]) {
         let shown = short_path(Path::new(word), &site.home);
         output::say(format!(
             "the sandbox does not allow reading {shown}. See: leash why read {}",
-            shell_word(word)
+            shell_path(Path::new(word), &site.home)
         ));
     }
 }

@@ -91,6 +91,17 @@ fn nothing_but_an_earlier_trace_is_overwritten() {
 }
 
 #[test]
+fn what_cargo_pnpm_and_less_try_on_every_run_is_left_out() {
+    let world = World::new();
+    for file in ["~/.cargo/.global-cache", "~/.lesshst", "~/notes"] {
+        world.write(file, SECRET);
+    }
+    let script = "cat ~/.lesshst; (: >> ~/.cargo/.global-cache); mkdir ~/_tmp_2_1e; cat ~/notes";
+    trace(&world, &[], script).is_refused();
+    assert_eq!(traced(&world), ["read: ~/notes"]);
+}
+
+#[test]
 fn a_command_that_does_not_start_leaves_the_last_trace() {
     let world = World::new();
     world.write("~/data/a", SECRET);

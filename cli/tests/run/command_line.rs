@@ -20,6 +20,7 @@ fn a_refused_argument_is_explained() {
     let world = World::new();
     world.write("~/notes", SECRET);
     world.leash(&["cat", "../notes"]).is_refused().says("leash why read ../notes");
+    world.leash(&["cat", world.path("~/notes").to_str().unwrap()]).says("leash why read ~/notes");
     assert!(!world.leash(&["cat", "../absent"]).exits(1).stderr.contains("leash"));
 }
 

@@ -97,6 +97,19 @@ fn toolchains_are_found_where_the_environment_puts_them() {
 }
 
 #[test]
+fn uvx_can_lock_its_tools_but_not_change_them() {
+    let world = World::new();
+    world.write("uv.lock", "");
+    let lock = "cd ~/.local/share/uv/tools && test -f .gitignore && : >> .lock";
+    world.confined(&[], lock).succeeds();
+    world.write("~/.local/share/uv/tools/ruff/bin/ruff", "");
+    world.confined(&[], lock).succeeds();
+    let change = "echo > ~/.local/share/uv/tools/ruff/bin/ruff";
+    world.confined(&["+w", "~"], change).is_refused();
+    world.confined(&["+w", "~/.local/share/uv/tools"], change).succeeds();
+}
+
+#[test]
 fn the_command_itself_runs_but_opens_nothing_beside_it() {
     let world = World::new();
     world.write("~/tools/notes", SECRET);
