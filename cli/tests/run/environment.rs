@@ -97,6 +97,20 @@ fn toolchains_are_found_where_the_environment_puts_them() {
 }
 
 #[test]
+fn go_can_count_its_use_but_not_turn_uploads_on() {
+    let world = World::new();
+    let config = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" };
+    let mode = format!("~/{config}/go/telemetry/mode");
+    world.write(&mode, "off\n");
+    let script =
+        format!("cd ~/'{config}'/go/telemetry && touch local/count && cat mode; echo on > mode");
+    let bin = world.script("~/bin/go", &script).with_file_name("");
+    let path = [("PATH", &*format!("{}:/usr/bin:/bin", bin.display()))];
+    with(&world, &path, &["go"]).is_refused().prints("off\n");
+    with(&world, &path, &["+w", &mode, "go"]).succeeds();
+}
+
+#[test]
 fn uvx_can_lock_its_tools_but_not_change_them() {
     let world = World::new();
     world.write("uv.lock", "");
