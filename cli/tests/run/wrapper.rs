@@ -67,8 +67,6 @@ fn signals_reach_the_command_which_decides_what_happens() {
     for signal in [Signal::SIGTERM, Signal::SIGHUP, Signal::SIGINT, Signal::SIGUSR1] {
         let script = "$| = 1; $SIG{$_} = sub { print qq(SIG$_[0]); exit 7 } for qw(TERM HUP INT USR1); print qq(ready\\n); sleep 600";
         let mut command = world.leash_command(&["perl", "-e", script]);
-        // SAFETY: `signal` is async-signal-safe. A runner in the background may ignore these.
-        unsafe { command.pre_exec(move || Ok(_ = libc::signal(signal as i32, libc::SIG_DFL))) };
         let mut child = command.process_group(0).stdout(Stdio::piped()).spawn().unwrap();
         let (mut output, mut said) = (BufReader::new(child.stdout.take().unwrap()), String::new());
         output.read_line(&mut said).unwrap();

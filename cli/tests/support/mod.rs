@@ -124,6 +124,24 @@ impl World {
             .env("TERM", "xterm")
             .env("LC_ALL", "C");
         command.current_dir(&self.project).stdin(Stdio::null());
+        // A test runner in the background, or under nohup, has some of these ignored.
+        let signals = [
+            libc::SIGHUP,
+            libc::SIGINT,
+            libc::SIGQUIT,
+            libc::SIGTSTP,
+            libc::SIGTTIN,
+            libc::SIGTTOU,
+        ];
+        // SAFETY: `signal` is async-signal-safe.
+        unsafe {
+            command.pre_exec(move || {
+                for signal in signals {
+                    libc::signal(signal, libc::SIG_DFL);
+                }
+                Ok(())
+            });
+        }
         if let Some(user) = self.user {
             let owner = format!("{user}:{user}");
             Command::new("chown").args(["-hRf", &owner]).arg(&self.home).status().unwrap();

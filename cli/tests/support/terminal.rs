@@ -33,17 +33,6 @@ impl Terminal {
             command.pre_exec(|| {
                 libc::setsid();
                 libc::ioctl(0, libc::TIOCSCTTY as _, 0);
-                // A test runner that was started in the background ignores these.
-                for signal in [
-                    libc::SIGINT,
-                    libc::SIGQUIT,
-                    libc::SIGHUP,
-                    libc::SIGTSTP,
-                    libc::SIGTTIN,
-                    libc::SIGTTOU,
-                ] {
-                    libc::signal(signal, libc::SIG_DFL);
-                }
                 Ok(())
             });
         }
