@@ -146,3 +146,20 @@ fn without_a_system_call_nothing_starts() {
     without_call(&world, libc::SYS_reboot).succeeds();
     assert!(world.path("marker").exists());
 }
+
+#[test]
+fn too_few_descriptors_are_named_as_the_cause() {
+    let world = World::new();
+    world.write(".env", SECRET);
+    for (program, flags) in [("leash", "-r .env"), ("leash-trace", "--allow-host example.com")] {
+        let starts = |limit: &u32| {
+            let mut command = world.command("sh");
+            command.arg("-c").arg(format!("ulimit -n {limit}; exec \"$0\" {flags} echo ran"));
+            let ran = Ran::from(command.arg(world.program(program)));
+            let has_started = ran.stdout == "ran\n";
+            assert!(has_started || ran.stderr.contains("Too many open files"), "{limit}: {ran:#?}");
+            has_started
+        };
+        assert!((5..1024).find(starts).is_some_and(|limit| limit > 5));
+    }
+}

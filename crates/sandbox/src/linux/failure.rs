@@ -19,6 +19,9 @@ pub(super) fn explain(failure: Message, layout: &Layout, plan: &Plan, program: &
         ))
     };
     match kind {
+        _ if matches!(cause, Errno::EMFILE | Errno::ENFILE) => Error::io("start a process", cause),
+        // The kernel drops a descriptor that the receiver has no room for.
+        Kind::ProxyListener | Kind::Notifications => Error::io("start a process", Errno::EMFILE),
         Kind::ForkFailed => fork_failed(cause),
         Kind::NamespaceFailed => namespaces_refused(cause),
         Kind::StepFailed | Kind::PinFailed if cause == Errno::ENOSYS => {
@@ -33,7 +36,6 @@ pub(super) fn explain(failure: Message, layout: &Layout, plan: &Plan, program: &
         Kind::LandlockFailed => refused("Landlock could not be applied"),
         Kind::FolderFailed => Error::at("enter", &plan.site.cwd, cause),
         Kind::ExecFailed => crate::launch::cannot_run(plan, program, cause.into()),
-        _ if cause == Errno::EMFILE => Error::io("start a process", cause),
         _ => refused("the command's process could not be set up"),
     }
 }
