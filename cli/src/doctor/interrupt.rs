@@ -10,13 +10,19 @@ extern "C" fn note(signal: libc::c_int) {
     RECEIVED.store(signal, Ordering::Relaxed);
 }
 
-/// A second signal ends the process at once.
+/// A second signal ends the process at once. One that is ignored, as under `nohup`, stays so.
 pub fn defer() {
     let flags = SaFlags::SA_RESTART | SaFlags::SA_RESETHAND;
     let action = SigAction::new(SigHandler::Handler(note), flags, SigSet::empty());
     for signal in [Signal::SIGHUP, Signal::SIGINT, Signal::SIGTERM] {
-        // SAFETY: the handler only stores to an atomic.
-        let _ = unsafe { sigaction(signal, &action) };
+        // SAFETY: the handler only stores to an atomic, and ignoring a signal runs no code.
+        unsafe {
+            if let Ok(before) = sigaction(signal, &action)
+                && matches!(before.handler(), SigHandler::SigIgn)
+            {
+                let _ = sigaction(signal, &before);
+            }
+        }
     }
 }
 

@@ -14,9 +14,9 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use leash_policy::text::printable;
-use leash_sandbox::internal::{Backend, Site};
+use leash_sandbox::internal::{Backend, Site, is_nested};
 
-use self::report::Report;
+use self::report::{Check, Report, Status};
 use crate::failure::Failure;
 use crate::output;
 
@@ -57,8 +57,15 @@ pub fn main(words: &[OsString]) -> Result<i32, Failure> {
     if let Some(status) = interrupt::status() {
         return Ok(status);
     }
-    report.add("Settings", settings::checks(&site, backend.platform()));
-    report.add("App", app::checks(&site, backend.platform()));
+    if is_nested() {
+        let hidden = Check::new(Status::Unavailable, "The config and the app can be checked")
+            .detail("this is inside a sandbox, where they are hidden")
+            .fix("Run `leash doctor` in another terminal.");
+        report.add("Settings", [hidden]);
+    } else {
+        report.add("Settings", settings::checks(&site, backend.platform()));
+        report.add("App", app::checks(&site, backend.platform()));
+    }
 
     output::print(&if json { report.json()? } else { report.text() })?;
     Ok(i32::from(!report.ok))
@@ -66,7 +73,7 @@ pub fn main(words: &[OsString]) -> Result<i32, Failure> {
 
 fn check_kernel(report: &mut Report, backend: &Backend) {
     let starts = promises::starts(backend);
-    let started = starts.status == report::Status::Held;
+    let started = starts.status == Status::Held;
     report.add("System", [starts]);
     if started {
         report.add("Promises", promises::checks(backend));

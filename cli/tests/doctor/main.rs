@@ -157,6 +157,26 @@ fn the_decoys_of_a_killed_check_are_removed_by_the_next() {
 }
 
 #[test]
+fn under_nohup_a_hangup_does_not_end_the_check() {
+    let world = World::new();
+    let script = "trap '' HUP; (while kill -HUP $$; do sleep 0.05; done) >&- 2>&- & exec \"$@\"";
+    let mut command = world.command("sh");
+    let report = examine(command.args(["-c", script, "sh"]).arg(world.program("leash")), 0);
+    assert_has(&report, "held", "home folder", "");
+}
+
+#[test]
+fn inside_a_run_the_hidden_config_is_not_called_absent() {
+    let world = World::new();
+    world.config("[leash]\n");
+    let ran = world.leash(&[world.program("leash").to_str().unwrap(), "doctor", "--json"]).exits(1);
+    let report: Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert_has(&report, "failed", "starts", "");
+    assert_has(&report, "unavailable", "config", "hidden");
+    assert!(!report.to_string().contains("there is none"), "{report:#}");
+}
+
+#[test]
 fn other_words_are_bad_usage() {
     let world = World::new();
     world.leash(&["doctor", "--jsn"]).exits(2).says("--json").prints("");
