@@ -69,8 +69,10 @@ pub fn main(program: Program, arguments: Arguments) -> Result<i32, Failure> {
     };
     let record = recorder.finish(code);
     recorder.journal_error().into_iter().for_each(output::warn);
-    // A mistyped command must not cost the last trace.
-    if let Some(trace) = trace.filter(|_| result.is_ok() || !record.denials().is_empty()) {
+    if result.is_err() && record.denials().is_empty() {
+        // A mistyped command must not take the last run's place, in its trace or in a review.
+        recorder.discard_journal();
+    } else if let Some(trace) = trace {
         trace.finish(&record, &site);
     }
     if let Ok((status, foreground)) = result {

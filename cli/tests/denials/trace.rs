@@ -96,9 +96,20 @@ fn what_cargo_pnpm_and_less_try_on_every_run_is_left_out() {
     for file in ["~/.cargo/.global-cache", "~/.lesshst", "~/notes"] {
         world.write(file, SECRET);
     }
-    let script = "cat ~/.lesshst; (: >> ~/.cargo/.global-cache); mkdir ~/_tmp_2_1e; cat ~/notes";
+    let script = "cat ~/.lesshst; (: >> ~/.cargo/.global-cache); mkdir ~/_tmp_2_0f3a9c51d2e84b77; cat ~/notes";
     trace(&world, &[], script).is_refused();
     assert_eq!(traced(&world), ["read: ~/notes"]);
+}
+
+#[test]
+fn a_harmless_name_is_reported_under_a_deny_or_among_secrets() {
+    let world = World::new();
+    for file in ["~/.ssh/.lesshst", "lib/a.py", "~/.pyenv/lib/a.py"] {
+        world.write(file, SECRET);
+    }
+    let script = "mkdir ~/.pyenv/lib/__pycache__ lib/__pycache__; cat ~/.ssh/.lesshst";
+    trace(&world, &["-w", "lib"], script).is_refused();
+    assert_eq!(traced(&world), ["write: ~/project/lib/__pycache__", "read: ~/.ssh/.lesshst"]);
 }
 
 #[test]
@@ -112,6 +123,7 @@ fn a_command_that_does_not_start_leaves_the_last_trace() {
     assert_eq!(status.code(), Some(1));
     assert!(shown.contains("no-such-program") && !shown.contains("nothing was denied"), "{shown}");
     assert_eq!(traced(&world), ["read: ~/data/a"]);
+    assert!(world.leash(&["denials"]).succeeds().stdout.contains("~/data/a"));
 }
 
 #[test]

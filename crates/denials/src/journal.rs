@@ -139,10 +139,13 @@ impl Writer {
 fn prune(state: &Path, own: &str) {
     let mut total = 0;
     for (number, id) in ids(state).unwrap_or_default().iter().enumerate() {
-        let path = file(state, id);
-        total += fs::metadata(&path).map_or(0, |metadata| metadata.len());
+        total += fs::metadata(file(state, id)).map_or(0, |metadata| metadata.len());
         if (number >= MAX_RUNS || total > MAX_TOTAL_BYTES) && id != own && !is_live(state, id) {
-            let _ = fs::remove_file(path);
+            remove(state, id);
         }
     }
+}
+
+pub(crate) fn remove(state: &Path, id: &str) {
+    let _ = fs::remove_file(file(state, id));
 }

@@ -1,19 +1,42 @@
 //! Refusals that are not worth telling anyone about.
 
-use crate::Attempt;
+use leash_policy::{Access, Policy, Tier};
+
+use crate::{Attempt, Need};
 
 const NOISE: &str = include_str!("../data/noise.txt");
+/// The shortest ending that a `#` stands for. Nobody gives such a name by hand.
+const RANDOM_LENGTH: usize = 16;
 
-/// Whether `data/noise.txt` lists the attempt.
-pub fn is_noise(attempt: &Attempt) -> bool {
-    let target = &attempt.target;
+/// Whether `data/noise.txt` lists the attempt. One on a secret or a denied path is never noise.
+pub fn is_noise(attempt: &Attempt, policy: &Policy) -> bool {
     let entries = NOISE.lines().filter_map(|line| line.split_once(' '));
-    entries.filter(|(category, _)| ["any", attempt.category.word()].contains(category)).any(
-        |(_, pattern)| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
-            (Some(_), Some(_)) => target.contains(pattern.trim_matches('*')),
-            (Some(end), _) => target.ends_with(end),
-            (_, Some(start)) => target.starts_with(start),
-            _ => target == pattern,
-        },
-    )
+    let mut own =
+        entries.filter(|(category, _)| ["any", attempt.category.word()].contains(category));
+    own.any(|(_, pattern)| matches(pattern, &attempt.target)) && !is_off_limits(attempt, policy)
+}
+
+fn matches(pattern: &str, target: &str) -> bool {
+    if let Some(pattern) = pattern.strip_suffix('#') {
+        let stem = target.trim_end_matches(|c: char| c.is_ascii_hexdigit() || c == '_');
+        return target.len() - stem.len() >= RANDOM_LENGTH && matches(pattern, stem);
+    }
+    match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
+        (Some(_), Some(_)) => target.contains(pattern.trim_matches('*')),
+        (Some(end), _) => target.ends_with(end),
+        (_, Some(start)) => target.starts_with(start),
+        _ => target == pattern,
+    }
+}
+
+/// Guards against writing alone don't count: they cover the toolchains, where most noise is made.
+fn is_off_limits(attempt: &Attempt, policy: &Policy) -> bool {
+    let (access, path) = match &attempt.need {
+        Need::Path(access, path) => (*access, path),
+        Need::Entry(path) => (Access::Write, path),
+        _ => return false,
+    };
+    let decision = policy.decide(access, path);
+    let restriction = decision.rule.filter(|_| !decision.allowed);
+    restriction.is_some_and(|rule| rule.tier != Tier::Guard || rule.rights.has(Access::Read))
 }

@@ -15,9 +15,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use leash_policy::{Endpoint, text};
 
 use crate::link::Question;
-use crate::{
-    Attempt, Denial, Ended, FolderAnswer, HostAnswer, Run, RunInfo, is_noise, journal, now_ms,
-};
+use crate::{Attempt, Denial, Ended, FolderAnswer, HostAnswer, Run, RunInfo, journal, now_ms};
 use connection::Connection;
 use questions::{Questions, Reply};
 
@@ -145,13 +143,11 @@ impl Recorder {
         });
     }
 
-    /// Records what a watcher saw, unless it is noise. Only a new denial is explained.
+    /// Records what a watcher saw. Only a new denial is explained.
     pub fn observe(&self, attempt: Attempt, explain: impl FnOnce(Attempt) -> Denial) {
-        let mut settled = is_noise(&attempt);
-        if !settled {
-            self.change(|run| settled = run.count_again(&attempt));
-        }
-        if !settled {
+        let mut is_known = false;
+        self.change(|run| is_known = run.count_again(&attempt));
+        if !is_known {
             self.record(explain(attempt));
         }
     }
@@ -210,6 +206,11 @@ impl Recorder {
         self.0.refuse_hosts_if_alone();
         self.0.ring();
         run
+    }
+
+    /// Removes the journal of a finished run, so that the run before it stays the latest.
+    pub fn discard_journal(&self) {
+        journal::remove(&self.0.state, &self.0.live().run.info.id);
     }
 
     /// Why the journal could not be written, if so.

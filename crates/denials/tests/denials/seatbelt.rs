@@ -112,8 +112,13 @@ fn a_nested_sandbox_is_recognised() {
 
 #[test]
 fn noise_is_told_from_real_denials() {
-    let noisy =
-        |action| is_noise(&parse(&format!("Sandbox: a(1) deny(1) {action}")).into_attempt());
+    let noisy = |action| {
+        let attempt = parse(&format!("Sandbox: a(1) deny(1) {action}")).into_attempt();
+        is_noise(&attempt, adviser().policy())
+    };
+    assert!(noisy("file-write-create /Users/kim/_tmp_812_0f3a9c51d2e84b7766a1c0de59b3f402"));
+    assert!(!noisy("file-write-create /Users/kim/_tmp_2"));
+    assert!(!noisy("file-write-create /Users/kim/_tmp_0f3a9c51d2e84b77/notes"));
     assert!(noisy("file-write-data /dev/dtracehelper"));
     assert!(noisy("network-outbound"));
     assert!(noisy("file-read-data /Users/kim/.CFUserTextEncoding"));

@@ -16,7 +16,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use leash_denials::seatbelt::{Line, parse_line};
-use leash_denials::{Adviser, Recorder, spawn_thread};
+use leash_denials::{Adviser, Recorder, is_noise, spawn_thread};
 use leash_policy::text::printable;
 
 use selector::Selector;
@@ -159,7 +159,10 @@ impl Shared {
                         self.advance(*stage);
                     }
                     for report in selector.select(report) {
-                        self.recorder.observe(report.into_attempt(), |new| adviser.explain(new));
+                        let attempt = report.into_attempt();
+                        if !is_noise(&attempt, adviser.policy()) {
+                            self.recorder.observe(attempt, |new| adviser.explain(new));
+                        }
                     }
                 }
                 Line::Text => complaint = Some(printable(&*text)),

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use leash_denials::{Adviser, Attempt, Category, Need, Recorder};
+use leash_denials::{Adviser, Attempt, Category, Need, Recorder, is_noise};
 use leash_policy::{Access, text};
 use nix::errno::Errno;
 
@@ -188,6 +188,9 @@ impl Observer {
     ) {
         let (process, operation) = (String::new(), held.name.to_owned());
         let attempt = Attempt { category, target, process, operation, count: 1, need };
+        if is_noise(&attempt, self.adviser.policy()) {
+            return;
+        }
         self.recorder.observe(attempt, |attempt| {
             let attempt = Attempt { process: held.caller.program(), ..attempt };
             match link {
