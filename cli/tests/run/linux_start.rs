@@ -151,6 +151,7 @@ fn without_a_system_call_nothing_starts() {
 fn too_few_descriptors_are_named_as_the_cause() {
     let world = World::new();
     world.write(".env", SECRET);
+    world.shell("git init -q");
     for (program, flags) in [("leash", "-r .env"), ("leash-trace", "--allow-host example.com")] {
         let starts = |limit: &u32| {
             let mut command = world.command("sh");
@@ -158,6 +159,7 @@ fn too_few_descriptors_are_named_as_the_cause() {
             let ran = Ran::from(command.arg(world.program(program)));
             let has_started = ran.stdout == "ran\n";
             assert!(has_started || ran.stderr.contains("Too many open files"), "{limit}: {ran:#?}");
+            assert!(!ran.stderr.contains("chmod") && !ran.stderr.contains("permiss"), "{ran:#?}");
             has_started
         };
         assert!((5..1024).find(starts).is_some_and(|limit| limit > 5));

@@ -54,7 +54,10 @@ pub fn shell_path(path: &Path, home: &Path) -> String {
 
 /// Why a file could not be used, and what to do about it.
 pub fn with_remedy(cause: &io::Error) -> String {
+    /// The same on Linux and macOS, and without an `ErrorKind`.
+    const EMFILE: i32 = 24;
     let remedy = match cause.kind() {
+        _ if cause.raw_os_error() == Some(EMFILE) => "Raise the limit with `ulimit -n`",
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "Free some space",
         ErrorKind::ReadOnlyFilesystem => "Make the disk writable, or use another",
         _ => "Check it and its folder's permissions",

@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use leash_policy::text::short_path;
+use leash_policy::text::{short_path, with_remedy};
 use leash_policy::{Access, Origin, Platform, Rights, Tier};
 
 use super::draft::Draft;
@@ -256,7 +256,11 @@ impl Guarding<'_, '_> {
     /// What can't be read can't be guarded, and an earlier run may have arranged exactly that.
     fn unreadable(&self, path: &Path, cause: &io::Error) -> Error {
         let shown = short_path(path, &self.draft.site.home);
-        let reason = format!("it can't be read ({cause}). Restore access with: chmod u+rX {shown}");
+        let reason = if cause.kind() == ErrorKind::PermissionDenied {
+            format!("it can't be read ({cause}). Restore access with: chmod u+rX {shown}")
+        } else {
+            format!("it can't be read: {}", with_remedy(cause))
+        };
         Error::unenforceable(path, reason)
     }
 }
