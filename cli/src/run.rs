@@ -55,13 +55,14 @@ pub fn main(program: Program, arguments: Arguments) -> Result<i32, Failure> {
         .transpose()?;
     let info = RunInfo::new(&request.settings.project_folder, &request.command);
     let recorder = Recorder::start(&site.context().state_dir(), info, trace.is_some());
+    let mut has_started = false;
     let result = approval::settle(&site, &arguments, &mut request, &recorder).and_then(|()| {
         let options = Options {
             recorder: Some(recorder.clone()),
             trace: trace.is_some(),
             ..Options::new(Backend::native()?)
         };
-        supervise(&site, &request, options, worktree.as_mut())
+        supervise(&site, &request, options, worktree.as_mut(), &mut has_started)
     });
     let code = match &result {
         Ok((status, _)) => exit_code(&Ok(*status)),
@@ -69,7 +70,7 @@ pub fn main(program: Program, arguments: Arguments) -> Result<i32, Failure> {
     };
     let record = recorder.finish(code);
     recorder.journal_error().into_iter().for_each(output::warn);
-    if result.is_err() && record.denials().is_empty() {
+    if !has_started && record.denials().is_empty() {
         // A mistyped command must not take the last run's place, in its trace or in a review.
         recorder.discard_journal();
     } else if let Some(trace) = trace {
@@ -86,6 +87,7 @@ fn supervise(
     request: &Request,
     mut options: Options,
     mut worktree: Option<&mut Worktree>,
+    has_started: &mut bool,
 ) -> Result<(ExitStatus, Foreground), Failure> {
     let lost =
         |cause: std::io::Error| Failure::failed(format!("cannot follow the command: {cause}"));
@@ -103,6 +105,7 @@ fn supervise(
     worktree.iter().for_each(|worktree| worktree.announce(&site.home));
     let policy = plan.policy.clone();
     let mut run = launch(plan, options).inspect_err(|_| foreground.take_terminal_back())?;
+    *has_started = true;
     worktree.iter_mut().for_each(|worktree| worktree.keep());
     let look_for_app = || recorder.iter().for_each(Recorder::keep_in_touch);
     let outcome = foreground.wait(&mut run, look_for_app).map_err(lost)?;

@@ -3,10 +3,11 @@
 use std::net::TcpListener;
 use std::os::unix::fs::symlink;
 use std::os::unix::net::UnixListener;
+use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::support::{Ran, SECRET, World};
+use crate::support::{Ran, SECRET, World, eventually};
 use crate::{denial, denials, trace, traced};
 
 /// Traces a script that fails, and shows that the grant which is suggested for `path` mends it.
@@ -138,4 +139,19 @@ fn an_agents_working_copy_in_its_scratch_home_is_no_denial() {
     world.script("claude", &format!("cd; cat notes; cat .claude.json && {save}"));
     Ran::from(world.command(world.program("leash-trace")).arg("./claude")).succeeds();
     assert_eq!(traced(&world), ["read: ~/notes"]);
+}
+
+#[test]
+fn a_run_that_leash_loses_track_of_keeps_its_journal() {
+    let world = World::new();
+    let mut command = world.command(world.program("leash-trace"));
+    command.args(["sh", "-c", "trap '' USR1; touch ready; exec sleep 600"]);
+    let leash = command.stderr(Stdio::piped()).spawn().unwrap();
+    let latest = || world.leash(&["denials"]).stdout;
+    eventually("the run", || world.path("ready").exists() && latest().contains("still running"));
+    // `poll` refuses to wait on more descriptors than the limit, and the signal has it called again.
+    world.shell(&format!("prlimit --nofile=1: --pid {0}; kill -USR1 {0}", leash.id()));
+    let complaint = String::from_utf8(leash.wait_with_output().unwrap().stderr).unwrap();
+    assert!(complaint.contains("cannot follow the command"), "{complaint}");
+    assert!(latest().contains("exit status 1"));
 }
