@@ -102,14 +102,15 @@ fn what_cargo_pnpm_and_less_try_on_every_run_is_left_out() {
 }
 
 #[test]
-fn a_harmless_name_is_reported_under_a_deny_or_among_secrets() {
+fn a_harmless_name_is_reported_where_a_rule_hides_the_path() {
     let world = World::new();
-    for file in ["~/.ssh/.lesshst", "lib/a.py", "~/.pyenv/lib/a.py"] {
+    for file in ["~/.ssh/.lesshst", "private/.lesshst", "lib/a.py", "~/.pyenv/lib/a.py"] {
         world.write(file, SECRET);
     }
-    let script = "mkdir ~/.pyenv/lib/__pycache__ lib/__pycache__; cat ~/.ssh/.lesshst";
-    trace(&world, &["-w", "lib"], script).is_refused();
-    assert_eq!(traced(&world), ["write: ~/project/lib/__pycache__", "read: ~/.ssh/.lesshst"]);
+    let script =
+        "mkdir ~/.pyenv/lib/__pycache__ lib/__pycache__; cat private/.lesshst ~/.ssh/.lesshst";
+    trace(&world, &["-w", "lib", "-r", "private"], script).is_refused();
+    assert_eq!(traced(&world), ["read: ~/project/private/.lesshst", "read: ~/.ssh/.lesshst"]);
 }
 
 #[test]

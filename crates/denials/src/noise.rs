@@ -1,6 +1,6 @@
 //! Refusals that are not worth telling anyone about.
 
-use leash_policy::{Access, Policy, Tier};
+use leash_policy::{Access, Policy};
 
 use crate::{Attempt, Need};
 
@@ -8,7 +8,7 @@ const NOISE: &str = include_str!("../data/noise.txt");
 /// The shortest ending that a `#` stands for. Nobody gives such a name by hand.
 const RANDOM_LENGTH: usize = 16;
 
-/// Whether `data/noise.txt` lists the attempt. One on a secret or a denied path is never noise.
+/// Whether `data/noise.txt` lists the attempt. One on a path that a rule hides is never noise.
 pub fn is_noise(attempt: &Attempt, policy: &Policy) -> bool {
     let entries = NOISE.lines().filter_map(|line| line.split_once(' '));
     let mut own =
@@ -29,7 +29,7 @@ fn matches(pattern: &str, target: &str) -> bool {
     }
 }
 
-/// Guards against writing alone don't count: they cover the toolchains, where most noise is made.
+/// Rules against writing alone don't count: most noise is made in toolchains and read-only code.
 fn is_off_limits(attempt: &Attempt, policy: &Policy) -> bool {
     let (access, path) = match &attempt.need {
         Need::Path(access, path) => (*access, path),
@@ -38,5 +38,5 @@ fn is_off_limits(attempt: &Attempt, policy: &Policy) -> bool {
     };
     let decision = policy.decide(access, path);
     let restriction = decision.rule.filter(|_| !decision.allowed);
-    restriction.is_some_and(|rule| rule.tier != Tier::Guard || rule.rights.has(Access::Read))
+    restriction.is_some_and(|rule| rule.rights.has(Access::Read))
 }
